@@ -1,0 +1,91 @@
+#include "engine/background.h"
+
+namespace gitkv {
+
+using namespace std::chrono_literals;
+
+Background::Background(Parts& parts, Store::Upkeep upkeep)
+    : parts_(parts),
+      upkeep_(std::move(upkeep)),
+      max_age_(
+          std::max<Duration>(upkeep_.max_age.value_or(publish::HostLimits::of(parts.remote.address()).max_age), 50ms)),
+      presence_(parts.state.directory.announce(parts.state.writer)) {
+  parts_.state.directory.sweep();
+  parts_.state.cache.note_unpinned(parts_.state.cache.bytes_max());  // The limit may be lower than it was.
+  const auto start = [this](Job job, Backoff backoff) {
+    threads_.emplace_back(&Background::repeat, this, job, backoff);
+  };
+  const Duration longest = 4 * publish::HostLimits::of(parts.remote.address()).max_age;
+  start(&Background::poll, {max_age_, longest});
+  start(&Background::scan, {1s, 1min});
+  start(&Background::tend_cache, {1s, longest});
+  if (!parts.read_only) start(&Background::publish, {100ms, longest});
+}
+
+Background::~Background() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  stop_signal_.notify_all();
+}
+
+void Background::repeat(Job job, Backoff backoff) {
+  const Patience until_stopped([this] { return stopping_.load(); });
+  while (!stopping_) {
+    Duration rest{};
+    try {
+      rest = (this->*job)(until_stopped);
+      backoff.reset();
+    } catch (const std::exception& failure) {
+      if (!stopping_) report(failure.what());
+      rest = backoff.next();
+    }
+    std::unique_lock lock(mutex_);
+    stop_signal_.wait_for(lock, rest, [this] { return stopping_.load(); });
+  }
+}
+
+void Background::report(const std::string& failure) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(last_reported_, failure) != failure && upkeep_.report) upkeep_.report(failure);
+}
+
+Duration Background::poll(const Patience& patience) {
+  const Instant start = now();
+  parts_.refresh(patience);
+  // A change that just missed this look is then seen within max_age, fetching it included.
+  const Duration took = now() - start;
+  return std::max(max_age_ * 9 / 10 - took, std::min(took, max_age_));
+}
+
+Duration Background::publish(const Patience& patience) {
+  parts_.state.drafts.recover(parts_.state.directory);
+  if (now() >= next_retry_) {
+    parts_.state.outbox.retry_rejected();
+    next_retry_ = now() + retry_backoff_.next();
+  }
+  const local::ChangeId first = parts_.state.outbox.first();
+  parts_.send_due(patience);
+  // After a push, a steady stream of writes gets time to make a batch.
+  return parts_.state.outbox.first() == first ? publish::kLinger / 3 : publish::kLinger;
+}
+
+Duration Background::scan(const Patience& patience) {
+  parts_.scan_refs(patience);
+  return 5min;
+}
+
+Duration Background::tend_cache(const Patience& patience) {
+  local::State& state = parts_.state;
+  state.cache.trim();
+  const std::optional<log::Position> position = state.index.position();
+  if (!position || position->head.totals.bytes > std::min(upkeep_.prefetch_bytes, state.cache.bytes_max())) {
+    prefetched_ = {};
+  } else if (upkeep_.prefetch_bytes > 0) {
+    parts_.prefetch(prefetched_, patience);
+  }
+  return 250ms;
+}
+
+}  // namespace gitkv

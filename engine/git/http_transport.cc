@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include "engine/base/error.h"
+#include "engine/git/credentials.h"
+#include "engine/git/transport.h"
+#include "engine/net/http.h"
+
+namespace gitkv::git {
+namespace {
+
+/// The certificate authorities that git would trust for `address`; empty for the system's.
+std::string trusted_authorities(const Address& address) {
+  if (!address.text.starts_with("https://")) return "";
+  if (const auto named = environment("GIT_SSL_CAINFO")) return *named;
+  const Exit exit = run(git_program({"config", "--type=path", "--get-urlmatch", "http.sslCAInfo", address.text}), {});
+  return std::string(chomp(exit.output));
+}
+
+class HttpTransport final : public Transport {
+ public:
+  explicit HttpTransport(const Address& address)
+      : url_(address.text), credentials_(address), client_(trusted_authorities(address)) {}
+
+  void upload_pack(std::string_view request, const PacketSink& answer, const Patience& patience) override {
+    post("git-upload-pack", request, kReadSilenceMax, answer, patience);
+  }
+
+  void receive_pack(std::string_view request, const std::vector<std::string>& /*refs*/, const PacketSink& answer,
+                    const Patience& patience) override {
+    post("git-receive-pack", request, kPushSilenceMax, answer, patience);
+  }
+
+  std::string push_capabilities(const Patience& patience) override {
+    return read_capabilities([&](const Sink& sink) {
+      send({.url = url_ + "/info/refs?service=git-receive-pack", .silence_max = kReadSilenceMax}, sink, patience);
+    });
+  }
+
+ private:
+  void post(const std::string& service, std::string_view body, Duration silence_max, const PacketSink& answer,
+            const Patience& patience) {
+    net::Request request{.url = url_ + "/" + service, .body = body, .silence_max = silence_max};
+    request.headers = {"Content-Type: application/x-" + service + "-request",
+                       "Accept: application/x-" + service + "-result"};
+    if (service == "git-upload-pack") request.headers.emplace_back("Git-Protocol: version=2");
+    PacketParser parser(answer);
+    send(
+        request, [&](std::string_view bytes) { parser.feed(bytes); }, patience);
+  }
+
+  void send(net::Request request, const Sink& sink, const Patience& patience) {
+    constexpr int kAttemptsMax = 3;  // Anonymous or stale, then the helper's login, then one that it has renewed.
+    for (int attempt = 1;; ++attempt) {
+      request.login = credentials_.current();
+      const net::Response response = client_.send(request, sink, patience);
+      if (response.status == 200) return credentials_.confirm(patience);
+      if (response.status != 401 || attempt == kAttemptsMax || !credentials_.replace(request.login, patience)) {
+        throw failure(response, request.login.has_value());
+      }
+    }
+  }
+
+  [[nodiscard]] Error failure(const net::Response& response, bool logged_in) const {
+    const std::string words = response.text.empty() ? "" : ": " + one_line(response.text);
+    const std::string status = fmt::format("(HTTP {}{})", response.status, words);
+    switch (response.status) {
+      case 401:
+        return {Fault::denied, fmt::format("{} {} {}; {}", url_, logged_in ? "refused the token" : "wants a token",
+                                           status, credentials_.remedy())};
+      case 403:
+        return {Fault::denied, fmt::format("{} denies access {}; {}", url_, status, credentials_.remedy())};
+      case 404:
+      case 405:
+      case 410:
+        return {Fault::no_store, fmt::format("there is no Git repository at {} {}; check the URL, and if it is "
+                                             "private, {}",
+                                             url_, status, credentials_.remedy())};
+      case 413:
+        return {Fault::refused, fmt::format("{} takes no request this large {}", url_, status)};
+      default:
+        return {Fault::unreachable, fmt::format("{} failed {}; check the URL, or try again later", url_, status)};
+    }
+  }
+
+  std::string url_;
+  Credentials credentials_;
+  net::HttpClient client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> http_transport(const Address& address) { return std::make_unique<HttpTransport>(address); }
+
+}  // namespace gitkv::git

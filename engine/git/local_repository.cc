@@ -1,0 +1,137 @@
+#include "engine/git/local_repository.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "engine/base/error.h"
+#include "engine/git/transport.h"
+
+namespace gitkv::git {
+namespace {
+
+namespace files = std::filesystem;
+
+constexpr size_t kPacksMax = 24;
+constexpr size_t kLooseRefsMax = 2000;
+constexpr const char* kPackedRefs = "packed-refs";
+
+bool path_exists(const Path& path) {
+  std::error_code ignored;
+  return files::exists(path, ignored);
+}
+
+size_t count_names(const Path& directory, std::string_view suffix) {
+  std::error_code ignored;
+  size_t count = 0;
+  for (const auto& item : files::directory_iterator(directory, ignored)) {
+    if (item.path().native().ends_with(suffix)) ++count;
+  }
+  return count;
+}
+
+void empty_journal(const File& journal) {
+  if (ftruncate(journal.descriptor(), 0) != 0) throw_system_error("cannot write the push journal");
+  journal.rewind();
+}
+
+}  // namespace
+
+LocalRepository::LocalRepository(const Path& path)
+    : git_directory_(path_exists(path / ".git/HEAD") ? path / ".git" : path) {
+  if (path_exists(git_directory_ / "HEAD") && path_exists(git_directory_ / "objects")) return;
+  const std::string shown = printable(path.native());
+  if (access(path.c_str(), R_OK | X_OK) != 0 && errno == EACCES) {
+    throw Error(Fault::denied, "this user may not read " + shown + "; check its permissions");
+  }
+  if (is_vacant(path)) {
+    throw Error(Fault::no_store, "there is no store at " + shown + "; check the path, or make one with `gitkv init`");
+  }
+  throw Error(Fault::no_store, shown + " is neither a Git repository nor empty; check the path");
+}
+
+bool LocalRepository::is_vacant(const Path& path) {
+  std::error_code ignored;
+  return !path_exists(path) || (files::is_directory(path, ignored) && files::is_empty(path, ignored));
+}
+
+void LocalRepository::create(const Path& path) {
+  make_directories(path.parent_path());
+  const TemporaryDirectory nursery(path.parent_path());
+  const Path made = nursery.path() / "store";
+  // It may come to hold secrets, whatever the modes of the files in it say.
+  make_directories(made, 0700);
+  const Exit exit = run(git_program({"init", "--quiet", "--bare", "--initial-branch=main", "--template=", made}), {});
+  if (exit.status != 0) throw Error(Fault::io, "git init failed: " + one_line(exit.errors));
+  make_directories(made / "hooks");
+  for (const auto& item : files::recursive_directory_iterator(made)) sync_path(item.path());
+  sync_path(made);
+  if (rename(made.c_str(), path.c_str()) != 0 && errno != ENOTEMPTY) {
+    throw_system_error("cannot make a repository at " + printable(path.native()));
+  }
+  sync_path(path.parent_path());
+}
+
+FileLock LocalRepository::begin_push(const std::vector<std::string>& refs, const Patience& patience) const {
+  FileLock journal(git_directory_ / "gitkv-push", patience);
+  if (const std::string dead = journal.file().read_rest(); !dead.empty()) {
+    clear_locks_of_dead_push(dead);
+    empty_journal(journal.file());
+  }
+  std::string names;
+  for (const std::string& ref : refs) names += ref + "\n";
+  journal.file().write(names);
+  journal.file().sync();
+  return journal;
+}
+
+void LocalRepository::end_push(const FileLock& journal, size_t ref_count) const {
+  for (const char* directory : {"objects/pack", "refs/heads", "refs/tags", "."}) {
+    if (path_exists(git_directory_ / directory)) sync_path(git_directory_ / directory);
+  }
+  tidy(journal, ref_count);
+  empty_journal(journal.file());
+  // A hook may have left a process behind that shares the descriptor.
+  flock(journal.file().descriptor(), LOCK_UN);
+}
+
+void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
+  std::error_code ignored;
+  while (!refs.empty()) {
+    const std::string ref(take_until(refs, '\n'));
+    if (ref.starts_with("refs/") && !contains(ref, "..")) files::remove(git_directory_ / (ref + ".lock"), ignored);
+    if (ref != kPackedRefs) continue;
+    // Packing locks each ref in turn, whichever the push named.
+    for (const auto& item : files::recursive_directory_iterator(git_directory_ / "refs", ignored)) {
+      if (item.path().extension() == ".lock") files::remove(item.path(), ignored);
+    }
+  }
+  for (const char* name : {"HEAD.lock", "packed-refs.lock", "packed-refs.new"}) {
+    files::remove(git_directory_ / name, ignored);
+  }
+  for (const auto& item : files::directory_iterator(git_directory_ / "objects/pack", ignored)) {
+    const bool is_keep = item.path().extension() == ".keep";
+    if (is_keep && File(item.path(), O_RDONLY).read_rest().starts_with("receive-pack")) files::remove(item, ignored);
+  }
+}
+
+void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
+  // A failure here costs only speed, and the next push tries again.
+  const auto git = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"--git-dir", git_directory_, "-c", "core.fsync=all"});
+    Program program = git_program(std::move(arguments));
+    program.silence_max = Duration::max();
+    program.inherited_lock = journal.file().descriptor();
+    run(program, {});
+  };
+  const bool repack = count_names(git_directory_ / "objects/pack", ".pack") > kPacksMax;
+  if (repack) git({"repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"});
+  if ((repack || ref_count >= kLooseRefsMax) && count_names(git_directory_ / "refs/heads", "") >= kLooseRefsMax) {
+    journal.file().write(std::string(kPackedRefs) + "\n");
+    journal.file().sync();
+    git({"pack-refs", "--all"});
+    sync_path(git_directory_);
+  }
+}
+
+}  // namespace gitkv::git

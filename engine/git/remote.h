@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/git/address.h"
+#include "engine/git/pack_reader.h"
+
+namespace gitkv::git {
+
+class Transport;
+
+/// Full ref names, and what they point to.
+using Refs = std::map<std::string, ObjectId, std::less<>>;
+
+/// What `name` points to; zeros if it is missing.
+ObjectId target(const Refs& refs, std::string_view name);
+
+/// Zeros in `from` mean that the ref must not exist, and in `to` that it is deleted.
+struct RefUpdate {
+  std::string name;
+  ObjectId from;
+  ObjectId to;
+};
+
+/// Adds to `updates` what turns the refs `from` into the refs `to`.
+void add_updates(const Refs& from, const Refs& to, std::vector<RefUpdate>& updates);
+
+struct Fetch {
+  /// Commits, with all that they reach, or single blobs. One that is missing fails the whole fetch.
+  std::vector<ObjectId> wants;
+  /// A commit to leave out, with all that it reaches.
+  std::optional<ObjectId> have;
+  bool without_parents = false;
+  uint64_t bytes_max = uint64_t{2} << 30;
+};
+
+/// A Git repository, spoken to in Git's wire protocol. Nothing here downloads the whole list of refs unless it is
+/// asked for, which git and libgit2 both do before each push. Safe for many threads.
+class Remote {
+ public:
+  /// Doesn't connect. Fetched packs go in `scratch`.
+  Remote(Address address, Path scratch);
+  Remote(const Remote&) = delete;
+  Remote& operator=(const Remote&) = delete;
+  ~Remote();
+
+  [[nodiscard]] const Address& address() const { return address_; }
+
+  /// The refs that start with any of `prefixes`.
+  Refs list_refs(const std::vector<std::string>& prefixes, const Patience& patience);
+  PackReader fetch(const Fetch& fetch, const Patience& patience);
+
+  /// Makes all the `updates` or none, each only if its ref is still at `from`. Returns the server's words if it made
+  /// none. If this throws, the push may or may not have happened.
+  std::optional<std::string> push(const std::vector<RefUpdate>& updates, std::string_view pack,
+                                  const Patience& patience);
+  /// Throws unless we may push, and the server can do it atomically; one that can't would ignore the request to.
+  void require_atomic_push(const Patience& patience);
+  /// See Transport::take_turn.
+  FileLock take_turn(const Patience& patience);
+
+ private:
+  Address address_;
+  Path scratch_;
+  std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace gitkv::git

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/base/file.h"
+#include "engine/base/process.h"
+#include "engine/git/address.h"
+#include "engine/git/pkt_line.h"
+
+namespace gitkv::git {
+
+/// A server sends keep-alives while it works on a push, but a proxy in front of it may hold them back.
+constexpr std::chrono::seconds kPushSilenceMax{120};
+constexpr std::chrono::seconds kReadSilenceMax{10};
+
+/// Carries one request to a repository's `upload-pack` or `receive-pack`, and its answer back, without the
+/// advertisement that would come first. Any number of threads may use one at once.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  /// `request` is one protocol v2 command.
+  virtual void upload_pack(std::string_view request, const PacketSink& answer, const Patience& patience) = 0;
+  /// `refs` names the refs that `request` changes.
+  virtual void receive_pack(std::string_view request, const std::vector<std::string>& refs, const PacketSink& answer,
+                            const Patience& patience) = 0;
+  /// What `receive-pack` says it can do, separated by spaces.
+  virtual std::string push_capabilities(const Patience& patience) = 0;
+  /// Where writers can queue instead of racing, waits for this one's turn, which lasts as long as the lock.
+  virtual FileLock take_turn(const Patience& /*patience*/) { return {}; }
+};
+
+std::unique_ptr<Transport> local_transport(const Address& address);
+std::unique_ptr<Transport> http_transport(const Address& address);
+/// Its shared connection's socket goes in `scratch`.
+std::unique_ptr<Transport> ssh_transport(const Address& address, const Path& scratch);
+
+/// `git ARGUMENTS`, unaffected by the repository that our caller's environment points at.
+Program git_program(std::vector<std::string> arguments);
+
+/// Runs `exchange`, which passes an advertisement to the sink that it is given, only as far as the capabilities:
+/// the refs that follow them may be many.
+std::string read_capabilities(const std::function<void(const Sink&)>& exchange);
+
+}  // namespace gitkv::git

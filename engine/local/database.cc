@@ -1,0 +1,164 @@
+#include "engine/local/database.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <thread>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+
+namespace gitkv::local {
+namespace {
+
+constexpr int kSchemaVersion = 1;
+
+constexpr const char* kSettings = R"(
+  PRAGMA synchronous = NORMAL;
+  PRAGMA cache_size = -16000;
+  PRAGMA temp_store = MEMORY;
+  PRAGMA secure_delete = FAST;
+  PRAGMA wal_autocheckpoint = 4000;
+  PRAGMA journal_size_limit = 20000000;
+)";
+
+/// SQLite's own handler sleeps for up to 100 ms at a time, far longer than most transactions take.
+int wait_for_other_writer(void* /*unused*/, int attempts) {
+  constexpr int kAttemptsMax = 120'000;
+  std::this_thread::sleep_for(std::chrono::microseconds(std::min(50 + attempts * 50, 1000)));
+  return attempts < kAttemptsMax ? 1 : 0;
+}
+
+}  // namespace
+
+Database::Rows::Rows(Database& database, const char* sql) : database_(database), lock_(database.mutex_) {
+  sqlite3_stmt*& cached = database.statements_[sql];
+  if (cached == nullptr) {
+    const int code = sqlite3_prepare_v3(database.connection_, sql, -1, SQLITE_PREPARE_PERSISTENT, &cached, nullptr);
+    if (code != SQLITE_OK) database.fail(code);
+  }
+  statement_ = cached;
+}
+
+Database::Rows::Rows(Rows&& other) noexcept
+    : database_(other.database_), lock_(std::move(other.lock_)), statement_(std::exchange(other.statement_, nullptr)) {}
+
+Database::Rows::~Rows() {
+  if (statement_ == nullptr) return;
+  sqlite3_reset(statement_);
+  sqlite3_clear_bindings(statement_);
+}
+
+bool Database::Rows::next() {
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) database_.fail(code);
+  return code == SQLITE_ROW;
+}
+
+bool Database::Rows::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
+
+int64_t Database::Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string_view Database::Rows::bytes(int column) const {
+  const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+void Database::Rows::bind(std::string_view bytes) {
+  // A null pointer would bind NULL.
+  const int code = sqlite3_bind_blob64(statement_, ++bound_, bytes.empty() ? "" : bytes.data(), bytes.size(),
+                                       copies_parameters_ ? SQLITE_TRANSIENT : SQLITE_STATIC);
+  if (code != SQLITE_OK) database_.fail(code);
+}
+
+void Database::Rows::bind_integer(int64_t number) { sqlite3_bind_int64(statement_, ++bound_, number); }
+
+Database::Database(Path path, const char* schema) : path_(std::move(path)) {
+  // Two processes that switch a new file to WAL mode at once would fail each other.
+  const FileLock opening(Path(path_) += "-opening", {});
+  const int code = sqlite3_open_v2(path_.c_str(), &connection_,
+                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  if (code != SQLITE_OK) fail(code);
+  sqlite3_busy_handler(connection_, wait_for_other_writer, nullptr);
+  run_script(kSettings);
+  const int64_t version = number("PRAGMA user_version");
+  if (version == 0) {
+    run_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    transact([&] { run_script(fmt::format("{}; PRAGMA user_version = {}", schema, kSchemaVersion).c_str()); });
+  } else if (version != kSchemaVersion) {
+    throw Error(Fault::damaged, printable(path_.native()) + " was written by a newer gitkv; upgrade gitkv");
+  }
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+void Database::transact(const std::function<void()>& work) {
+  const std::scoped_lock lock(mutex_);
+  if (in_transaction_) return work();
+  query("BEGIN IMMEDIATE").next();
+  in_transaction_ = true;
+  try {
+    work();
+    query("COMMIT").next();
+  } catch (...) {
+    in_transaction_ = false;
+    sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+  in_transaction_ = false;
+  ++commits_;
+}
+
+void Database::sync() {
+  const uint64_t wanted = commits_;
+  const std::scoped_lock lock(sync_mutex_);
+  if (commits_synced_ >= wanted) return;
+  if (journal_.descriptor() < 0) {
+    // SQLite keeps no locks on this file, so a descriptor of our own does no harm. What is no longer in it, a
+    // checkpoint has flushed.
+    journal_ = File(Path(path_) += "-wal", O_RDONLY);
+    sync_path(path_.parent_path());
+  }
+  const uint64_t covered = commits_;
+  journal_.sync();
+  commits_synced_ = covered;
+}
+
+uint64_t Database::version() { return commits_ + number("PRAGMA data_version"); }
+
+uint64_t Database::used_bytes() {
+  return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
+}
+
+void Database::shrink() {
+  execute("PRAGMA incremental_vacuum");
+  const std::scoped_lock lock(mutex_);
+  // Not worth a wait if another process is busy with it.
+  sqlite3_busy_handler(connection_, nullptr, nullptr);
+  sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_handler(connection_, wait_for_other_writer, nullptr);
+}
+
+void Database::run_script(const char* sql) {
+  const int code = sqlite3_exec(connection_, sql, nullptr, nullptr, nullptr);
+  if (code != SQLITE_OK) fail(code);
+}
+
+void Database::fail(int code) const {
+  const std::string shown = printable(path_.parent_path().native());
+  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(connection_) : 0;
+  if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
+    throw Error(Fault::no_space, "the disk that holds " + shown + " is full; free some space");
+  }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    throw Error(Fault::damaged, "the local state in " + shown + " is corrupt; move it aside to start afresh from the " +
+                                    "repository, without any writes that were still queued");
+  }
+  throw Error(Fault::io, "cannot use the local state in " + shown + ": " + sqlite3_errmsg(connection_));
+}
+
+}  // namespace gitkv::local

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "engine/base/file.h"
+#include "engine/git/object.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace gitkv::local {
+
+/// One SQLite connection, shared by this process's threads; other processes have their own.
+///
+/// A committed transaction survives the death of the process. It survives a power cut once `sync` has returned.
+/// Statements are cached by the address of their text, which must be a literal.
+class Database {
+ public:
+  /// A query's results. It locks the database against other threads, so it should not live long.
+  class Rows {
+   public:
+    Rows(Rows&& other) noexcept;
+    ~Rows();
+
+    bool next();
+    [[nodiscard]] bool is_null(int column) const;
+    [[nodiscard]] int64_t integer(int column) const;
+    /// Valid until `next`.
+    [[nodiscard]] std::string_view bytes(int column) const;
+    [[nodiscard]] ObjectId id(int column) const { return ObjectId::from_bytes(bytes(column)).value_or(ObjectId()); }
+
+   private:
+    friend class Database;
+    Rows(Database& database, const char* sql);
+
+    void bind(std::string_view bytes);
+    void bind(const ObjectId& id) { bind(id.bytes()); }
+    void bind(const std::string& bytes) { bind(std::string_view(bytes)); }
+    void bind(std::integral auto number) { bind_integer(static_cast<int64_t>(number)); }
+    template <typename Present>
+    void bind(const std::optional<Present>& parameter) {
+      if (parameter) return bind(*parameter);
+      ++bound_;
+    }
+    void bind_integer(int64_t number);
+
+    Database& database_;
+    std::unique_lock<std::recursive_mutex> lock_;
+    sqlite3_stmt* statement_;
+    int bound_ = 0;
+    bool copies_parameters_ = true;
+  };
+
+  /// Makes the file, with `schema`, if it is new.
+  Database(Path path, const char* schema);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  template <typename... Parameters>
+  [[nodiscard]] Rows query(const char* sql, const Parameters&... parameters) {
+    Rows rows(*this, sql);
+    (rows.bind(parameters), ...);
+    return rows;
+  }
+
+  /// The first column of the first row; 0 if there is none.
+  template <typename... Parameters>
+  int64_t number(const char* sql, const Parameters&... parameters) {
+    Rows rows = query(sql, parameters...);
+    return rows.next() ? rows.integer(0) : 0;
+  }
+
+  template <typename... Parameters>
+  void execute(const char* sql, const Parameters&... parameters) {
+    transact([&] {
+      Rows rows(*this, sql);
+      rows.copies_parameters_ = false;
+      (rows.bind(parameters), ...);
+      while (rows.next()) {
+      }
+    });
+  }
+
+  /// Runs `work` with every other writer shut out, and undoes it if it throws. Within another, it joins that one.
+  void transact(const std::function<void()>& work);
+  /// Flushes all that was committed. Threads that call it together share one flush.
+  void sync();
+  /// Changes whenever any process commits.
+  uint64_t version();
+  [[nodiscard]] uint64_t used_bytes();
+  /// Gives free pages back to the filesystem.
+  void shrink();
+
+ private:
+  void run_script(const char* sql);
+  [[noreturn]] void fail(int code) const;
+
+  Path path_;
+  sqlite3* connection_ = nullptr;
+  std::recursive_mutex mutex_;
+  std::unordered_map<const char*, sqlite3_stmt*> statements_;
+  bool in_transaction_ = false;
+  std::atomic<uint64_t> commits_ = 0;
+
+  std::mutex sync_mutex_;
+  File journal_;
+  uint64_t commits_synced_ = 0;
+};
+
+}  // namespace gitkv::local

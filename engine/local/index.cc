@@ -1,0 +1,119 @@
+#include "engine/local/index.h"
+
+#include "engine/base/text.h"
+#include "engine/record/encoding.h"
+
+namespace gitkv::local {
+namespace {
+
+constexpr std::string_view kPositionNote = "position";
+
+std::string row_name(const Entry& entry) {
+  const auto on = [](Shelf shelf, std::string_view name) { return std::string(1, shelf).append(name); };
+  const Key& key = entry.key;
+  if (!entry.exists()) return on(kDeleted, key.uuid().key_commit.bytes());
+  if (key.space() == Key::Space::conflict) return on(kConflicts, key.text());
+  const std::optional<std::string> string = key.string();
+  if (!string) return on(kOtherJson, key.text());
+  if (key.space() == Key::Space::directory) return on(kPaths, string->empty() ? "" : *string + "/");
+  return on(is_path(*string) ? kPaths : kOtherStrings, *string);
+}
+
+std::optional<ObjectId> blob_of(const Entry& entry) {
+  return entry.value.blob ? entry.value.blob : std::optional<ObjectId>();
+}
+
+}  // namespace
+
+Record read_record(const Database::Rows& rows, int column) {
+  const bool queued = !rows.is_null(column + 1);
+  return {decode_entry(rows.bytes(queued ? column + 1 : column), Trust::ours), queued};
+}
+
+std::optional<log::Position> Index::position() {
+  const std::optional<std::string> note = notes_.get(kPositionNote);
+  if (!note) return std::nullopt;
+  std::string_view head = *note;
+  const ObjectId commit = ObjectId::from_hex(take_until(head, ' ')).value_or(ObjectId());
+  return log::Position{commit, log::decode_head(head)};
+}
+
+void Index::set_position(const log::Position& position) {
+  notes_.set(kPositionNote, position.commit.hex() + " " + log::encode_head(position.head));
+}
+
+std::optional<Record> Index::find(const Uuid& uuid) {
+  Database::Rows rows = database_.query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit);
+  return rows.next() ? read_record(rows, 0) : std::optional<Record>();
+}
+
+std::optional<Entry> Index::published(const Uuid& uuid) {
+  Database::Rows rows = database_.query("SELECT published FROM records WHERE uuid = ?", uuid.key_commit);
+  if (!rows.next() || rows.is_null(0)) return std::nullopt;
+  return decode_entry(rows.bytes(0), Trust::ours);
+}
+
+void Index::set_published(const Entry& entry) {
+  database_.execute(R"(
+      INSERT INTO records (name, uuid, published, revision, blob) VALUES (?1, ?2, ?3, ?4, ?5)
+      ON CONFLICT (uuid) DO UPDATE SET
+        published = ?3, revision = ?4, name = iif(queued IS NULL, ?1, name), blob = iif(queued IS NULL, ?5, blob))",
+                    row_name(entry), entry.key.uuid().key_commit, encode_entry(entry),
+                    entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry));
+}
+
+void Index::forget_log() {
+  database_.transact([&] {
+    notes_.set(kPositionNote, std::nullopt);
+    database_.execute("DELETE FROM records WHERE queued IS NULL");
+    database_.execute("UPDATE records SET published = NULL, revision = NULL");
+  });
+}
+
+ChangeId Index::last_change(const Uuid& uuid) {
+  return database_.number("SELECT last_change FROM records WHERE uuid = ?", uuid.key_commit);
+}
+
+void Index::set_queued(const Entry& entry, ChangeId last_change) {
+  database_.execute(R"(
+      INSERT INTO records (name, uuid, queued, last_change, blob) VALUES (?1, ?2, ?3, ?4, ?5)
+      ON CONFLICT (uuid) DO UPDATE SET name = ?1, queued = ?3, last_change = ?4, blob = ?5)",
+                    row_name(entry), entry.key.uuid().key_commit, encode_entry(entry), last_change, blob_of(entry));
+}
+
+void Index::clear_queued(const Key& key) {
+  const Entry entry = published(key.uuid()).value_or(Entry(key));
+  database_.execute(R"(
+      UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, queued = NULL, last_change = NULL
+      WHERE uuid = ?)",
+                    row_name(entry), encode_entry(Entry(key)), blob_of(entry), key.uuid().key_commit);
+}
+
+std::vector<Value> Index::next_values(ValueCursor& cursor, size_t count_max) {
+  Database::Rows rows = database_.query(R"(
+      SELECT revision, name, published FROM records
+      WHERE revision IS NOT NULL AND (revision, name) > (?, ?) ORDER BY revision, name LIMIT ?)",
+                                        cursor.revision.number, cursor.name, count_max);
+  std::vector<Value> values;
+  while (rows.next()) {
+    cursor = {{static_cast<uint64_t>(rows.integer(0))}, std::string(rows.bytes(1))};
+    values.push_back(decode_entry(rows.bytes(2), Trust::ours).value);
+  }
+  return values;
+}
+
+void Index::for_each_published(const std::function<void(const Entry&)>& visit) {
+  for (std::string after;;) {
+    std::vector<Entry> page;
+    for (Database::Rows rows = database_.query(
+             "SELECT published FROM records WHERE uuid > ? AND published IS NOT NULL ORDER BY uuid LIMIT 1000", after);
+         rows.next();) {
+      page.push_back(decode_entry(rows.bytes(0), Trust::ours));
+    }
+    if (page.empty()) return;
+    for (const Entry& entry : page) visit(entry);
+    after = page.back().key.uuid().key_commit.bytes();
+  }
+}
+
+}  // namespace gitkv::local

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/local/notes.h"
+#include "engine/log/head.h"
+#include "engine/record/record.h"
+
+namespace gitkv::local {
+
+/// A row of the outbox; 0 for none.
+using ChangeId = int64_t;
+
+/// Every key's last entry in the log, and on top of it the effect of the queued writes.
+class Index {
+ public:
+  Index(Database& database, Notes& notes) : database_(database), notes_(notes) {}
+
+  /// Where in the log the index stands; nothing before the first read.
+  std::optional<log::Position> position();
+  void set_position(const log::Position& position);
+
+  /// These also return the entry of a deleted key.
+  std::optional<Record> find(const Uuid& uuid);
+  std::optional<Entry> published(const Uuid& uuid);
+
+  void set_published(const Entry& entry);
+  /// Drops the position and every published entry.
+  void forget_log();
+
+  /// The newest queued change to the key.
+  ChangeId last_change(const Uuid& uuid);
+  void set_queued(const Entry& entry, ChangeId last_change);
+  /// Shows the published entry again. A key that never had one stays known, as deleted.
+  void clear_queued(const Key& key);
+
+  /// The published values in order of revision, after the one that `cursor` stands at, which it moves on.
+  struct ValueCursor {
+    Revision revision;
+    std::string name;
+  };
+  std::vector<Value> next_values(ValueCursor& cursor, size_t count_max);
+  /// Visits every published entry, and holds no lock while it does.
+  void for_each_published(const std::function<void(const Entry&)>& visit);
+
+ private:
+  Database& database_;
+  Notes& notes_;
+};
+
+/// Rows are sorted by a name that starts with one of these letters.
+enum Shelf : char {
+  kConflicts = 'c',
+  kOtherJson = 'j',     ///< Then the canonical text.
+  kPaths = 'p',         ///< Then the path; a directory's ends in a slash.
+  kOtherStrings = 's',  ///< Then the string.
+  kDeleted = 'z',       ///< Out of the way, so that no listing pays for them.
+};
+
+/// The record in a row's `published` and `queued` columns, which start at `column`.
+Record read_record(const Database::Rows& rows, int column);
+
+}  // namespace gitkv::local

@@ -1,0 +1,20 @@
+#include "engine/local/notes.h"
+
+#include "engine/base/text.h"
+
+namespace gitkv::local {
+
+std::optional<std::string> Notes::get(std::string_view name) {
+  Database::Rows rows = database_.query("SELECT text FROM notes WHERE name = ?", name);
+  return rows.next() ? std::string(rows.bytes(0)) : std::optional<std::string>();
+}
+
+void Notes::set(std::string_view name, const std::optional<std::string>& text) {
+  if (get(name) == text) return;
+  if (!text) return database_.execute("DELETE FROM notes WHERE name = ?", name);
+  database_.execute("REPLACE INTO notes VALUES (?, ?)", name, *text);
+}
+
+int64_t Notes::number(std::string_view name) { return parse_integer<int64_t>(get(name).value_or("")).value_or(0); }
+
+}  // namespace gitkv::local

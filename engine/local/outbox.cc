@@ -1,0 +1,269 @@
+#include "engine/local/outbox.h"
+
+#include <algorithm>
+
+#include "engine/record/encoding.h"
+
+namespace gitkv::local {
+namespace {
+
+using Action = Change::Action;
+
+/// From `SELECT * FROM outbox`.
+Queued read_queued(const Database::Rows& rows) {
+  return {.id = rows.integer(0),
+          .write = {std::string(rows.bytes(1)), static_cast<uint64_t>(rows.integer(2))},
+          .change = decode_change(rows.bytes(9)),
+          .previous = rows.integer(3),
+          .queued_at = Time(Duration(rows.integer(4))),
+          .exact = rows.integer(5) != 0,
+          .rejection = rows.is_null(7) ? std::optional<std::string>() : std::string(rows.bytes(7)),
+          .set_aside = rows.integer(6) != 0};
+}
+
+std::vector<Queued> read_all(Database::Rows rows) {
+  std::vector<Queued> all;
+  while (rows.next()) all.push_back(read_queued(rows));
+  return all;
+}
+
+}  // namespace
+
+WriteId Outbox::add(std::vector<Edit> edits) {
+  WriteId write;
+  database_.transact([&] {
+    write = next_write();
+    std::erase_if(edits, [&](const Edit& edit) {
+      if (edit.change.action != Action::remove) return false;
+      const std::optional<Change> creation = cancel_creation(edit.change.key);
+      if (!creation) return false;
+      // Nobody will hear of the cancelled name, so a file that moves on from it comes from where that one came.
+      for (Edit& other : edits) {
+        if (other.change.renamed_from == creation->key.uuid()) other.change.renamed_from = creation->renamed_from;
+      }
+      return true;
+    });
+    for (Edit& edit : edits) queue(write, std::move(edit));
+  });
+  return write;
+}
+
+void Outbox::queue(const WriteId& write, Edit edit) {
+  const Uuid uuid = edit.change.key.uuid();
+  const std::optional<Record> seen = index_.find(uuid);
+  if (!edit.change.base) edit.change.base = Base::of(seen);
+  if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
+  const Entry after = changed(seen, edit.change, value_after_append(seen, edit));
+  check_xattr_size(after.xattrs);
+
+  Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
+  if (seen && seen->queued) queued.previous = index_.last_change(uuid);
+  if (const std::optional<Queued> previous = find(queued.previous); previous && previous->set_aside) {
+    queued.change = merge(previous->change, std::move(queued.change));
+    erase(std::exchange(queued.previous, 0));
+    // Nothing is left of a file that was only ever rejected.
+    if (!after.exists() && !queued.change.base->blob) return index_.clear_queued(after.key);
+  }
+  index_.set_queued(after, insert(queued));
+}
+
+std::optional<Value> Outbox::value_after_append(const std::optional<Record>& seen, const Edit& edit) {
+  const Change& change = edit.change;
+  if (!change.append) return std::nullopt;
+  // The value may have grown since the writer read it. Without its bytes, show the writer's until the log has both.
+  if (seen && seen->kind == Kind::file && change.action == Action::update && seen->value.blob != change.base->blob) {
+    if (std::optional<std::string> bytes = cache_.get(seen->value)) {
+      const Value value = Value::of(bytes->append(*change.append));
+      cache_.put(value, *bytes);
+      return value;
+    }
+  }
+  return edit.content.value().value;
+}
+
+std::optional<Change> Outbox::cancel_creation(const Key& key) {
+  const ChangeId sent = sent_through();
+  std::vector<ChangeId> chain;
+  for (auto queued = find(index_.last_change(key.uuid())); queued && queued->id > sent;
+       queued = find(queued->previous)) {
+    chain.push_back(queued->id);
+    const Change& change = queued->change;
+    if (change.base->blob || !(change.action == Action::replace || change.writes_value())) continue;
+    if (change.key.space() != Key::Space::record) {
+      const std::optional<Entry> published = index_.published(key.uuid());
+      if (published && published->exists()) return std::nullopt;
+    }
+    for (const ChangeId id : chain) erase(id);
+    if (find(queued->previous)) {
+      index_.set_queued(Entry(key), queued->previous);
+    } else {
+      index_.clear_queued(key);
+    }
+    return change;
+  }
+  return std::nullopt;
+}
+
+WriteId Outbox::add_exact(std::vector<Edit> edits) {
+  WriteId write;
+  database_.transact([&] {
+    write = next_write();
+    for (Edit& edit : edits) {
+      check_xattr_size(changed(index_.published(edit.change.key.uuid()), edit.change).xattrs);
+      if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
+      insert({.write = write, .change = std::move(edit.change), .queued_at = wall_time(), .exact = true});
+    }
+  });
+  return write;
+}
+
+bool Outbox::withdraw(const WriteId& write) {
+  bool withdrawn = false;
+  database_.transact([&] {
+    const std::vector<Queued> changes = changes_of(write);
+    withdrawn = !changes.empty() && changes.front().id > sent_through();
+    if (!withdrawn) return;
+    for (const Queued& queued : changes) erase(queued.id);
+  });
+  return withdrawn;
+}
+
+void Outbox::record_refusal(const WriteId& write, const std::optional<std::string>& rejection) {
+  // Its writer picks it up at once, unless it has stopped waiting.
+  database_.execute("DELETE FROM refusals WHERE rowid <= (SELECT max(rowid) FROM refusals) - 1000");
+  database_.execute("INSERT INTO refusals VALUES (?, ?, ?)", write.writer, write.sequence, rejection);
+}
+
+std::optional<Refusal> Outbox::take_refusal(const WriteId& write) {
+  std::optional<Refusal> refusal;
+  if (auto rows = database_.query("SELECT rejection FROM refusals WHERE writer = ? AND sequence = ?", write.writer,
+                                  write.sequence);
+      rows.next()) {
+    refusal.emplace();
+    if (!rows.is_null(0)) refusal->rejection = rows.bytes(0);
+  }
+  if (refusal)
+    database_.execute("DELETE FROM refusals WHERE writer = ? AND sequence = ?", write.writer, write.sequence);
+  return refusal;
+}
+
+std::vector<Queued> Outbox::peek(size_t count) {
+  std::vector<Queued> oldest;
+  for (Database::Rows rows = database_.query("SELECT * FROM outbox WHERE NOT set_aside ORDER BY id"); rows.next();) {
+    Queued queued = read_queued(rows);
+    if (oldest.size() >= count && queued.write != oldest.back().write) break;
+    oldest.push_back(std::move(queued));
+  }
+  return oldest;
+}
+
+ChangeId Outbox::first() { return database_.number("SELECT id FROM outbox WHERE NOT set_aside ORDER BY id LIMIT 1"); }
+
+ChangeId Outbox::last() { return database_.number("SELECT max(id) FROM outbox"); }
+
+bool Outbox::contains(const WriteId& write) {
+  return database_.number("SELECT 1 FROM outbox WHERE writer = ? AND sequence = ?", write.writer, write.sequence) != 0;
+}
+
+void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through) {
+  database_.transact([&] {
+    if (receipts.empty() || first() == 0) return;
+    std::vector<std::string> writers;
+    for (auto rows = database_.query("SELECT DISTINCT writer FROM outbox WHERE id <= ?", through); rows.next();) {
+      writers.emplace_back(rows.bytes(0));
+    }
+    for (const log::Receipt& receipt : receipts) {
+      if (std::ranges::find(writers, receipt.writer) == writers.end()) continue;
+      for (const Queued& queued : read_all(
+               database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
+                               through, receipt.writer, receipt.sequence))) {
+        erase(queued.id);
+        if (index_.last_change(queued.change.key.uuid()) == queued.id) index_.clear_queued(queued.change.key);
+        if (queued.change.value) cache_.note_unpinned(queued.change.value->size);
+        if (std::ranges::count(receipt.refused, queued.write.sequence) != 0) record_refusal(queued.write, std::nullopt);
+      }
+    }
+  });
+}
+
+void Outbox::reject(const WriteId& write, const std::string& reason) {
+  database_.transact([&] {
+    const std::vector<Queued> changes = changes_of(write);
+    if (!changes.empty() && changes.front().exact) record_refusal(write, reason);
+    for (const Queued& queued : changes) {
+      if (queued.exact) {
+        erase(queued.id);
+      } else {
+        set_aside(queued, reason);
+      }
+    }
+  });
+}
+
+void Outbox::set_aside(const Queued& queued, const std::string& reason) {
+  std::vector<Queued> following = read_all(database_.query("SELECT * FROM outbox WHERE previous = ?", queued.id));
+  if (following.empty()) {
+    return database_.execute("UPDATE outbox SET set_aside = 1, rejection = ? WHERE id = ?", reason, queued.id);
+  }
+  Queued& next = following.front();
+  next.change = merge(queued.change, std::move(next.change));
+  next.previous = queued.previous;
+  erase(queued.id);
+  erase(next.id);
+  insert(next);
+}
+
+void Outbox::retry_rejected() {
+  if (rejected().empty()) return;
+  database_.transact([&] {
+    WriteId former;
+    WriteId renewed;
+    for (Queued& queued : rejected()) {
+      // Later receipts cover the old id, though the write was never applied.
+      if (queued.write != former) renewed = next_write();
+      former = std::exchange(queued.write, renewed);
+      erase(std::exchange(queued.id, 0));
+      queued.set_aside = false;
+      index_.set_queued(index_.find(queued.change.key.uuid()).value(), insert(queued));
+    }
+  });
+}
+
+std::vector<Queued> Outbox::rejected() {
+  return read_all(database_.query("SELECT * FROM outbox WHERE set_aside ORDER BY id"));
+}
+
+bool Outbox::is_rejected(const Uuid& uuid) {
+  const std::optional<Queued> queued = find(index_.last_change(uuid));
+  return queued && queued->rejection;
+}
+
+Outbox::Summary Outbox::summary() {
+  Database::Rows rows = database_.query("SELECT count(*), min(queued_at) FROM outbox WHERE NOT set_aside");
+  if (!rows.next() || rows.is_null(1)) return {};
+  return {static_cast<uint64_t>(rows.integer(0)), Time(Duration(rows.integer(1)))};
+}
+
+ChangeId Outbox::insert(const Queued& queued) {
+  const ChangeId id = queued.id != 0 ? queued.id : std::max(last(), sent_through()) + 1;
+  const std::optional<Value>& value = queued.change.value;
+  database_.execute("INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?)", id, queued.write.writer,
+                    queued.write.sequence, queued.previous, queued.queued_at.time_since_epoch().count(), queued.exact,
+                    queued.rejection, value ? value->blob : std::optional<ObjectId>(), encode_change(queued.change));
+  return id;
+}
+
+void Outbox::erase(ChangeId id) { database_.execute("DELETE FROM outbox WHERE id = ?", id); }
+
+std::optional<Queued> Outbox::find(ChangeId id) {
+  if (id == 0) return std::nullopt;
+  Database::Rows rows = database_.query("SELECT * FROM outbox WHERE id = ?", id);
+  return rows.next() ? read_queued(rows) : std::optional<Queued>();
+}
+
+std::vector<Queued> Outbox::changes_of(const WriteId& write) {
+  return read_all(database_.query("SELECT * FROM outbox WHERE writer = ? AND sequence = ? ORDER BY id", write.writer,
+                                  write.sequence));
+}
+
+}  // namespace gitkv::local

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/local/index.h"
+#include "engine/local/value_cache.h"
+
+namespace gitkv::local {
+
+/// A change in the outbox. Those of one write are adjacent.
+struct Queued {
+  ChangeId id = 0;
+  WriteId write;
+  Change change;
+  /// The change to the same key that was last in the queue when this one joined it.
+  ChangeId previous = 0;
+  Time queued_at;
+  /// Decided at the repository: it doesn't show here until then, and is never merged or cancelled.
+  bool exact = false;
+  /// Why the host turned it down the last time, if it did.
+  std::optional<std::string> rejection;
+  /// Rejected, and not to be sent until it is retried.
+  bool set_aside = false;
+};
+
+/// Why an exact write did not happen.
+struct Refusal {
+  /// The host's words; nothing if a condition failed.
+  std::optional<std::string> rejection;
+};
+
+/// The writes that aren't yet known to be in the log, in order. A write leaves only when the log shows its receipt.
+class Outbox {
+ public:
+  static constexpr ChangeId kEnd = std::numeric_limits<ChangeId>::max();
+
+  Outbox(Database& database, Notes& notes, Index& index, ValueCache& cache, std::string writer)
+      : database_(database), notes_(notes), index_(index), cache_(cache), writer_(std::move(writer)) {}
+
+  /// Queues one write, and shows its effect in the index. Removing a key whose creation is still unsent cancels both.
+  WriteId add(std::vector<Edit> edits);
+  WriteId add_exact(std::vector<Edit> edits);
+  /// Takes an exact write back, unless it may have been sent.
+  bool withdraw(const WriteId& write);
+  /// For an exact write that has left the queue: nothing if it happened.
+  std::optional<Refusal> take_refusal(const WriteId& write);
+
+  /// The oldest writes that are due to be sent, whole: at least `count` changes, if there are that many.
+  std::vector<Queued> peek(size_t count);
+  /// The first change that is due to be sent, and the last of all.
+  ChangeId first();
+  ChangeId last();
+  bool contains(const WriteId& write);
+
+  /// Changes up to this one may have reached the repository, so they can no longer be cancelled.
+  ChangeId sent_through() { return notes_.number(kSentNote); }
+  void set_sent_through(ChangeId id) { notes_.set_number(kSentNote, id); }
+
+  /// Removes the writes that `receipts` cover, looking no further than `through`.
+  void acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through = kEnd);
+  /// Stops sending a write. It stays readable, and goes along with the next change to its key.
+  void reject(const WriteId& write, const std::string& reason);
+  /// Queues the rejected writes again, at the end.
+  void retry_rejected();
+  std::vector<Queued> rejected();
+  bool is_rejected(const Uuid& uuid);
+
+  struct Summary {
+    uint64_t changes = 0;
+    std::optional<Time> oldest;
+  };
+  Summary summary();
+
+ private:
+  static constexpr std::string_view kSentNote = "outbox sent through";
+
+  WriteId next_write() { return {writer_, ++sequence_}; }
+  void queue(const WriteId& write, Edit edit);
+  std::optional<Value> value_after_append(const std::optional<Record>& seen, const Edit& edit);
+  /// If the key was created by changes that are all unsent, removes them and returns the first.
+  std::optional<Change> cancel_creation(const Key& key);
+  void set_aside(const Queued& queued, const std::string& reason);
+
+  ChangeId insert(const Queued& queued);
+  void erase(ChangeId id);
+  void record_refusal(const WriteId& write, const std::optional<std::string>& rejection);
+  std::optional<Queued> find(ChangeId id);
+  std::vector<Queued> changes_of(const WriteId& write);
+
+  Database& database_;
+  Notes& notes_;
+  Index& index_;
+  ValueCache& cache_;
+  std::string writer_;
+  uint64_t sequence_ = 0;  ///< Guarded by the database's transaction.
+};
+
+}  // namespace gitkv::local

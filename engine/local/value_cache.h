@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/text.h"
+#include "engine/local/notes.h"
+#include "engine/record/entry.h"
+
+namespace gitkv::local {
+
+/// Values on this machine's disk, each once: those that were fetched, and those that queued writes need.
+class ValueCache {
+ public:
+  ValueCache(Database& database, Notes& notes, uint64_t bytes_max)
+      : database_(database), notes_(notes), bytes_max_(bytes_max) {}
+
+  [[nodiscard]] uint64_t bytes_max() const { return bytes_max_; }
+
+  bool has(const Value& value);
+  /// Nothing if it is missing. Bytes that no longer match their hash are dropped, and count as missing.
+  std::optional<std::string> get(const Value& value);
+  void put(const Value& value, std::string_view bytes);
+  void put_all(const std::vector<std::pair<Value, Bytes>>& values);
+
+  /// Exempts what is here now from the limit, for as long as a record has it as its value.
+  void keep_present();
+  /// The same for what is yet to come, until `keep_present`.
+  void keep_all();
+  /// Says that values may have become free to evict.
+  void note_unpinned(uint64_t bytes) { unchecked_bytes_ += bytes; }
+  /// Evicts down to the limit, if enough has been added to make a look worthwhile: first values that no record has,
+  /// then the oldest. What a queued write or a draft needs is neither counted nor evicted.
+  void trim();
+  /// As `trim`, for the last time: it looks if anything was added at all.
+  void trim_finally();
+
+ private:
+  void evict();
+
+  Database& database_;
+  Notes& notes_;
+  uint64_t bytes_max_;
+  std::atomic<uint64_t> unchecked_bytes_ = 0;
+};
+
+}  // namespace gitkv::local

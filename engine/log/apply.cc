@@ -1,0 +1,99 @@
+#include "engine/log/apply.h"
+
+#include <algorithm>
+
+namespace gitkv::log {
+namespace {
+
+class Applier {
+ public:
+  Applier(State& state, Revision revision, Time time) : state_(state), revision_(revision), time_(time) {}
+
+  void apply(const Write& write) {
+    const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) {
+      return !change.condition || change.condition->holds(find(change.key.uuid()));
+    });
+    if (holds) {
+      for (const Change& change : write.changes) apply(change);
+    }
+    if (write.id.writer.empty()) return;
+    Receipt& receipt = receipt_for(write.id.writer);
+    receipt.sequence = write.id.sequence;
+    if (!holds) receipt.refused.push_back(write.id.sequence);
+  }
+
+  Applied take() { return std::move(applied_); }
+
+ private:
+  void apply(const Change& change) {
+    if (change.action == Change::Action::check) return;
+    std::optional<Entry> current = find(change.key.uuid());
+    const bool exists = current && current->exists();
+    const bool moved_on =
+        change.base && change.key.space() == Key::Space::record && change.base->blob != Base::of(current).blob;
+
+    if (change.action == Change::Action::remove && moved_on && exists) return add_loser(change.key, std::nullopt);
+
+    const bool extends = change.append && !change.value && change.action == Change::Action::update && exists &&
+                         current->kind == Kind::file;
+    std::optional<Value> appended;
+    if (change.append) appended = state_.concatenate(extends ? current->value : change.value, *change.append);
+    Entry after = changed(current, change, appended);
+    if (after.exists() ? after == current : !exists) return;
+
+    const bool in_conflict =
+        moved_on && change.writes_value() && !extends && after.value.blob != Base::of(current).blob;
+    if (change.writes_value() && !extends) after.grown_since.reset();
+    add(std::move(after), current);
+    if (in_conflict) add_loser(change.key, exists ? current : std::nullopt);
+  }
+
+  /// `lost` is nothing if a delete lost.
+  void add_loser(const Key& key, const std::optional<Entry>& lost) {
+    Entry loser(key.conflict(revision_.number, next_ordinal()));
+    loser.kind = lost ? Kind::lost_write : Kind::lost_delete;
+    loser.mtime = lost ? lost->mtime : time_;
+    if (lost) {
+      loser.value = lost->value;
+      loser.mode = lost->mode;
+    }
+    add(std::move(loser), std::nullopt);
+  }
+
+  void add(Entry entry, const std::optional<Entry>& before) {
+    entry.revision = revision_;
+    entry.ordinal = next_ordinal();
+    entry.published = time_;
+    const auto [transition, is_new] = applied_.transitions.try_emplace(entry.key.uuid(), Transition{before, entry});
+    if (!is_new) transition->second.after = entry;
+    applied_.entries.push_back(std::move(entry));
+  }
+
+  std::optional<Entry> find(const Uuid& uuid) {
+    const auto transition = applied_.transitions.find(uuid);
+    return transition == applied_.transitions.end() ? state_.find(uuid) : transition->second.after;
+  }
+
+  Receipt& receipt_for(const std::string& writer) {
+    const auto found = std::ranges::find(applied_.receipts, writer, &Receipt::writer);
+    if (found != applied_.receipts.end()) return *found;
+    return applied_.receipts.emplace_back(Receipt{.writer = writer, .revision = revision_});
+  }
+
+  [[nodiscard]] uint32_t next_ordinal() const { return static_cast<uint32_t>(applied_.entries.size()); }
+
+  State& state_;
+  Revision revision_;
+  Time time_;
+  Applied applied_;
+};
+
+}  // namespace
+
+Applied apply(State& state, const std::vector<Write>& writes, Revision revision, Time time) {
+  Applier applier(state, revision, time);
+  for (const Write& write : writes) applier.apply(write);
+  return applier.take();
+}
+
+}  // namespace gitkv::log

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "engine/git/remote.h"
+#include "engine/log/run.h"
+
+namespace gitkv::log {
+
+/// Which files of the runs are wanted, besides each key's last entry.
+struct Selection {
+  bool past = false;
+  bool times = false;
+  bool receipts = false;
+  std::optional<std::set<Uuid>> only;
+
+  static Selection everything() { return {.past = true, .times = true, .receipts = true}; }
+};
+
+/// The selected files of some consecutive runs, fetched in two requests.
+class FetchedRuns {
+ public:
+  FetchedRuns(git::Remote& remote, std::vector<Run> runs, Selection selection, const Patience& patience);
+
+  /// Each key's entries come oldest first. A shard is passed on whole, with keys that weren't asked for.
+  void for_each_entry(const EntrySink& sink) const;
+  /// Their history, without its entries.
+  [[nodiscard]] History outline() const;
+
+ private:
+  [[nodiscard]] std::vector<ObjectId> selected_shards(const Manifest& manifest) const;
+
+  std::vector<Run> runs_;
+  Selection selection_;
+  std::vector<Manifest> manifests_;
+  std::optional<git::PackReader> pack_;
+};
+
+}  // namespace gitkv::log

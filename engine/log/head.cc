@@ -1,0 +1,93 @@
+#include "engine/log/head.h"
+
+#include <fmt/core.h>
+
+#include "engine/record/json_fields.h"
+
+namespace gitkv::log {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, writer, sequence, revision, refused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, first, last, weight, commit, manifest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, records, bytes)
+
+namespace {
+
+constexpr const char* kWhat = "the log's head";
+
+void require_understood(const Json& json) {
+  const auto needs = [](const std::string& what) {
+    return Error(Fault::damaged,
+                 "the store uses " + what + ", which gitkv " GITKV_VERSION " doesn't know; upgrade gitkv");
+  };
+  const int format = decoding(kWhat, [&] { return json.at("format").get<int>(); });
+  if (format != kFormat) throw needs(fmt::format("format {}", format));
+  const auto features = decoding(kWhat, [&] { return json.at("features").get<std::vector<std::string>>(); });
+  if (!features.empty()) throw needs("the feature \"" + one_line(features.front()) + "\"");
+}
+
+void check_runs(const Head& head) {
+  Revision covered;
+  for (const Run& run : head.runs) {
+    if (run.first != covered.next() || run.last < run.first) throw Error(Fault::damaged, "its runs have a gap");
+    covered = run.last;
+  }
+  if (covered > head.revision || head.revision == Revision()) throw Error(Fault::damaged, "bad revision");
+}
+
+}  // namespace
+
+std::string encode_head(const Head& head) {
+  Json json{{"format", kFormat},
+            {"features", Json::array()},
+            {"store", head.store},
+            {"epoch", head.epoch},
+            {"settings", head.settings},
+            {"revision", head.revision},
+            {"time", unix_milliseconds(head.time)},
+            {"previous", head.previous},
+            {"keep", head.keep},
+            {"totals", head.totals},
+            {"receipts", head.receipts},
+            {"runs", head.runs},
+            {"tail_bytes", head.tail_bytes}};
+  write_optional(json, "frozen", head.frozen);
+  return json.dump() + "\n";
+}
+
+Head decode_head(std::string_view text) {
+  const Json json = decoding(kWhat, [&] { return parse_json(text); });
+  require_understood(json);
+  return decoding(kWhat, [&] {
+    Head head;
+    json.at("store").get_to(head.store);
+    json.at("epoch").get_to(head.epoch);
+    read_optional(json, "frozen", head.frozen);
+    json.at("settings").get_to(head.settings);
+    json.at("revision").get_to(head.revision);
+    head.time = from_unix_milliseconds(json.at("time").get<int64_t>());
+    json.at("previous").get_to(head.previous);
+    json.at("keep").get_to(head.keep);
+    json.at("totals").get_to(head.totals);
+    json.at("receipts").get_to(head.receipts);
+    json.at("runs").get_to(head.runs);
+    json.at("tail_bytes").get_to(head.tail_bytes);
+    check_runs(head);
+    return head;
+  });
+}
+
+std::string encode_receipts(const std::vector<Receipt>& receipts) {
+  std::string text;
+  for (const Receipt& receipt : receipts) text += Json(receipt).dump() + "\n";
+  return text;
+}
+
+std::vector<Receipt> decode_receipts(std::string_view text) {
+  return decoding("a receipt in the log", [&] {
+    std::vector<Receipt> receipts;
+    while (!text.empty()) receipts.push_back(parse_json(take_until(text, '\n')).get<Receipt>());
+    return receipts;
+  });
+}
+
+}  // namespace gitkv::log

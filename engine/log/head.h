@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/record/entry.h"
+
+namespace gitkv::log {
+
+constexpr int kFormat = 1;
+
+constexpr const char* kLogRef = "refs/heads/gitkv";
+/// Keeps old values and the checkpoint reachable, apart from the log so that fetching the log brings none of them.
+constexpr const char* kKeepRef = "refs/heads/gitkv-keep";
+/// The newest revision whose records' refs are all known to be in place.
+constexpr const char* kAppliedRef = "refs/heads/gitkv-applied";
+
+constexpr const char* kHeadFile = "head.json";
+constexpr const char* kChangesFile = "changes.tsv";
+
+/// Says that a writer's writes up to `sequence` are done with.
+struct Receipt {
+  std::string writer;
+  uint64_t sequence = 0;
+  Revision revision;
+  /// Those whose conditions failed.
+  std::vector<uint64_t> refused;
+
+  bool operator==(const Receipt&) const = default;
+};
+
+/// A part of the checkpoint: all that happened in a range of revisions, sorted and sharded by UUID.
+struct Run {
+  Revision first;
+  Revision last;
+  uint64_t weight = 0;  ///< Entries plus revisions.
+  ObjectId commit;
+  ObjectId manifest;
+
+  bool operator==(const Run&) const = default;
+};
+
+struct Totals {
+  uint64_t records = 0;
+  uint64_t bytes = 0;
+
+  bool operator==(const Totals&) const = default;
+};
+
+/// The state of the whole store at one revision: `head.json`.
+struct Head {
+  std::string store;
+  /// Raised when history is erased; whatever was read in another epoch must be read again.
+  uint64_t epoch = 1;
+  /// Why writers must wait, if they must.
+  std::optional<std::string> frozen;
+  std::map<std::string, std::string> settings;
+
+  Revision revision;
+  Time time;
+  ObjectId previous;  ///< The commit of the revision before; zeros for the first.
+  ObjectId keep;
+  Totals totals;
+  std::vector<Receipt> receipts;  ///< This revision's.
+
+  std::vector<Run> runs;    ///< Oldest first, with no gaps.
+  uint64_t tail_bytes = 0;  ///< The size of the changes files since the checkpoint.
+
+  /// The last revision that the runs cover.
+  [[nodiscard]] Revision checkpoint() const { return runs.empty() ? Revision() : runs.back().last; }
+  bool operator==(const Head&) const = default;
+};
+
+/// A commit of the log, and its head.
+struct Position {
+  ObjectId commit;
+  Head head;
+};
+
+std::string encode_head(const Head& head);
+/// Throws Fault::damaged, also for a format or feature that this version doesn't know.
+Head decode_head(std::string_view text);
+
+/// One JSON object a line.
+std::string encode_receipts(const std::vector<Receipt>& receipts);
+std::vector<Receipt> decode_receipts(std::string_view text);
+
+}  // namespace gitkv::log

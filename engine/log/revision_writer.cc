@@ -1,0 +1,136 @@
+#include "engine/log/revision_writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/base/random.h"
+#include "engine/log/slice.h"
+#include "engine/record/encoding.h"
+
+namespace gitkv::log {
+namespace {
+
+void count(Totals& totals, const Applied& applied) {
+  for (const auto& [uuid, transition] : applied.transitions) {
+    if (transition.before && transition.before->is_record()) {
+      --totals.records;
+      totals.bytes -= transition.before->value.size;
+    }
+    if (transition.after.is_record()) {
+      ++totals.records;
+      totals.bytes += transition.after.value.size;
+    }
+  }
+}
+
+/// The revisions since the checkpoint, with the one being written.
+History read_tail(const Head& head, const Applied& applied, git::Remote& remote, const Patience& patience) {
+  History history;
+  if (head.revision > head.checkpoint().next()) {
+    const Slice tail(remote, head.previous, head.checkpoint(), Selection::everything(), patience);
+    history = tail.outline();
+    history.entries = tail.entries();
+  }
+  history.extend({head.revision, {head.time}, applied.entries, applied.receipts, {}});
+  return history;
+}
+
+std::vector<Run> merge_runs(const std::vector<Run>& runs, git::ObjectBuilder& objects, git::Remote& remote,
+                            const Patience& patience) {
+  std::vector<uint64_t> weights;
+  std::ranges::transform(runs, std::back_inserter(weights), &Run::weight);
+  std::vector<Run> merged;
+  auto next = runs.begin();
+  for (const size_t size : plan_merges(weights)) {
+    const std::vector<Run> group(next, next + static_cast<ptrdiff_t>(size));
+    next += static_cast<ptrdiff_t>(size);
+    if (size == 1) {
+      merged.push_back(group.front());
+      continue;
+    }
+    const FetchedRuns fetched(remote, group, Selection::everything(), patience);
+    History history = fetched.outline();
+    fetched.for_each_entry([&](Entry entry) { history.entries.push_back(std::move(entry)); });
+    merged.push_back(write_run(std::move(history), objects));
+  }
+  return merged;
+}
+
+ObjectId write_keep(const std::vector<ObjectId>& values, const std::vector<ObjectId>& parents, Revision revision,
+                    git::ObjectBuilder& objects) {
+  std::vector<git::TreeItem> items;
+  items.reserve(values.size());
+  for (const ObjectId& blob : values) items.push_back({blob.hex(), blob});
+  return objects.commit(objects.tree(std::move(items)), parents, commit_date(revision),
+                        fmt::format("Values of revision {}\n", revision.number));
+}
+
+Position write_log_commit(Head head, const std::string& changes, git::ObjectBuilder& objects) {
+  std::vector<git::TreeItem> files{{kHeadFile, objects.blob(encode_head(head))}};
+  if (!changes.empty()) files.push_back({kChangesFile, objects.blob(changes)});
+  std::vector<ObjectId> parents;
+  if (head.previous && head.revision != head.checkpoint()) parents.push_back(head.previous);
+  const ObjectId commit = objects.commit(objects.tree(std::move(files)), parents, commit_date(head.revision),
+                                         fmt::format("Revision {}\n", head.revision.number));
+  return {commit, std::move(head)};
+}
+
+}  // namespace
+
+Head next_head(const std::optional<Position>& last, Time time) {
+  Head head = last ? last->head : Head{.store = random_id(), .settings = {{"layout", "branches"}}};
+  head.revision = head.revision.next();
+  head.time = std::max<Time>(head.time, std::chrono::floor<std::chrono::milliseconds>(time));
+  head.previous = last ? last->commit : ObjectId();
+  head.receipts.clear();
+  return head;
+}
+
+Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values, TailLimit limit,
+                        git::ObjectBuilder& objects, git::Remote& remote, const Patience& patience) {
+  count(head.totals, applied);
+  std::string changes;
+  for (const Entry& entry : applied.entries) {
+    if (changes.size() <= limit.bytes) changes += encode_entry(entry) + "\n";
+  }
+  head.tail_bytes += changes.size();
+
+  if (head.tail_bytes <= limit.bytes && head.revision.number - head.checkpoint().number <= limit.revisions) {
+    head.receipts = applied.receipts;
+    if (!head.keep) {
+      head.keep = write_keep(new_values, {}, head.revision, objects);
+    } else if (!new_values.empty()) {
+      head.keep = write_keep(new_values, {head.keep}, head.revision, objects);
+    }
+    return write_log_commit(std::move(head), changes, objects);
+  }
+
+  head.runs.push_back(write_run(read_tail(head, applied, remote, patience), objects));
+  head.runs = merge_runs(head.runs, objects, remote, patience);
+  head.tail_bytes = 0;
+  std::vector<ObjectId> run_commits;
+  std::ranges::transform(head.runs, std::back_inserter(run_commits), &Run::commit);
+  head.keep = write_keep({}, run_commits, head.revision, objects);
+  return write_log_commit(std::move(head), "", objects);
+}
+
+std::vector<size_t> plan_merges(const std::vector<uint64_t>& weights) {
+  constexpr uint64_t kRatio = 3;
+  constexpr ptrdiff_t kGroupMin = 3;  // Merging pairs would rewrite each entry about twice as often.
+  std::vector<size_t> sizes;
+  uint64_t newer = 0;
+  for (auto start = weights.rbegin(); start != weights.rend();) {
+    auto end = std::next(start);
+    for (uint64_t group = *start; end != weights.rend() && group + *end <= kRatio * newer; ++end) group += *end;
+    if (end - start < kGroupMin) end = std::next(start);
+    sizes.push_back(end - start);
+    newer = std::accumulate(start, end, newer);
+    start = end;
+  }
+  std::ranges::reverse(sizes);
+  return sizes;
+}
+
+}  // namespace gitkv::log

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "engine/log/head.h"
+
+namespace gitkv::log {
+
+/// No file of the log is larger.
+constexpr uint64_t kFileBytesMax = kValueBytesMax;
+
+using EntrySink = std::function<void(Entry)>;
+
+/// Passes on the entries of a changes file or shard.
+void decode_entries(std::string_view text, const EntrySink& sink);
+
+/// All that happened in a range of revisions.
+struct History {
+  /// Adds the range that follows this one.
+  void extend(History later);
+
+  Revision first;
+  std::vector<Time> times;  ///< Of each revision, from `first`.
+  std::vector<Entry> entries;
+  std::vector<Receipt> receipts;
+  /// Receipts of this revision and earlier ones may have been dropped.
+  Revision receipts_after;
+};
+
+/// Builds the run that holds `history`, and keeps its values reachable.
+Run write_run(History history, git::ObjectBuilder& objects);
+
+/// Dates the commits of a revision. A server checks a push by walking commits newest first, so those that form long
+/// chains must look older than the records' commits; the true time is in the head.
+inline int64_t commit_date(Revision revision) { return 1'000'000'000 + static_cast<int64_t>(revision.number); }
+
+/// A file of entries, and the tree that keeps their values.
+struct Shard {
+  Uuid first;
+  Uuid last;
+  ObjectId blob;
+  ObjectId values;
+};
+
+/// A run's table of contents.
+struct Manifest {
+  std::vector<Shard> latest;  ///< Each key's last entry in the run.
+  std::vector<Shard> past;    ///< Its earlier ones.
+  ObjectId times;
+  ObjectId receipts;
+  Revision receipts_after;
+};
+
+Manifest decode_manifest(std::string_view text);
+
+}  // namespace gitkv::log

@@ -1,0 +1,102 @@
+#include "engine/log/slice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gitkv::log {
+namespace {
+
+constexpr uint64_t kHeadBytesMax = 4 << 20;
+
+Head read_head(const git::PackReader& pack, ObjectId commit) {
+  const std::optional<ObjectId> blob = pack.file(commit, kHeadFile);
+  if (!blob) {
+    throw Error(Fault::damaged, fmt::format("the commit {} on {} is not part of a gitkv log; if that branch was "
+                                            "changed by hand, put it back",
+                                            commit.hex(), kLogRef));
+  }
+  return decode_head(pack.blob(*blob, kHeadBytesMax));
+}
+
+Diverged rewound(const Position& known) {
+  return Diverged{
+      fmt::format("the store's log has been rewound: it no longer holds revision {} (commit {}), "
+                  "which this machine has seen",
+                  known.head.revision.number, known.commit.hex())};
+}
+
+}  // namespace
+
+Slice::Slice(git::Remote& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience)
+    : pack_(remote.fetch({.wants = {tip}}, patience)), after_(after) {
+  read_tip(tip);
+  read_tail(remote, std::move(selection), patience);
+}
+
+Slice::Slice(git::Remote& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience)
+    : pack_(remote.fetch({.wants = {tip}, .have = known.commit}, patience)), after_(known.head.revision) {
+  if (!pack_.has(tip)) throw rewound(known);
+  read_tip(tip);
+  if (tip_.head.store != known.head.store) {
+    throw Diverged("the repository now holds another store than the one that this machine knows");
+  }
+  if (tip_.head.revision <= after_) throw rewound(known);
+  const bool same_epoch = tip_.head.epoch == known.head.epoch;
+  if (!same_epoch) after_ = {};
+
+  // Ancestry is cut at a checkpoint. Across one, the time of the known revision shows that it is the same revision.
+  const bool crosses_checkpoint = known.head.revision < tip_.head.checkpoint();
+  selection.times |= crosses_checkpoint;
+  const ObjectId before_tail = read_tail(remote, std::move(selection), patience);
+  if (!crosses_checkpoint) {
+    if (same_epoch && before_tail != known.commit) throw rewound(known);
+  } else if (known.head.revision >= outline_.first &&
+             outline_.times.at(known.head.revision.number - outline_.first.number) != known.head.time) {
+    throw rewound(known);
+  }
+}
+
+void Slice::read_tip(ObjectId commit) { tip_ = {commit, read_head(pack_, commit)}; }
+
+ObjectId Slice::read_tail(git::Remote& remote, Selection selection, const Patience& patience) {
+  const Revision start = std::max(after_, tip_.head.checkpoint());
+  History tail{.first = start.next()};
+  ObjectId commit = tip_.commit;
+  for (Revision expected = tip_.head.revision; expected > start; --expected.number) {
+    const Head head = read_head(pack_, commit);
+    if (head.revision != expected) throw Error(Fault::damaged, "the log is damaged: its revisions are out of order");
+    tail.times.push_back(head.time);
+    tail.receipts.insert(tail.receipts.end(), head.receipts.begin(), head.receipts.end());
+    if (const std::optional<ObjectId> changes = pack_.file(commit, kChangesFile)) changes_.push_back(*changes);
+    commit = head.previous;
+  }
+  std::ranges::reverse(tail.times);
+  std::ranges::reverse(tail.receipts);
+  std::ranges::reverse(changes_);
+
+  std::vector<Run> runs = tip_.head.runs;
+  std::erase_if(runs, [&](const Run& run) { return run.last <= after_; });
+  only_ = selection.only;
+  outline_ = runs_.emplace(remote, std::move(runs), std::move(selection), patience).outline();
+  outline_.extend(std::move(tail));
+  return commit;
+}
+
+void Slice::for_each_entry(const EntrySink& sink) const {
+  const EntrySink selected = [&](Entry entry) {
+    if (entry.revision > tip_.head.revision) throw Error(Fault::damaged, "the log holds an entry from its future");
+    if (entry.revision > after_ && (!only_ || only_->contains(entry.key.uuid()))) sink(std::move(entry));
+  };
+  runs_->for_each_entry(selected);
+  for (const ObjectId& changes : changes_) decode_entries(pack_.blob(changes, kFileBytesMax), selected);
+}
+
+std::vector<Entry> Slice::entries() const {
+  std::vector<Entry> all;
+  for_each_entry([&](Entry entry) { all.push_back(std::move(entry)); });
+  std::ranges::sort(all, {}, [](const Entry& entry) { return std::pair(entry.revision, entry.ordinal); });
+  return all;
+}
+
+}  // namespace gitkv::log

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/base/error.h"
+#include "engine/log/fetched_runs.h"
+
+namespace gitkv::log {
+
+/// The repository's log is not a continuation of the one that a reader knows.
+class Diverged : public Error {
+ public:
+  explicit Diverged(const std::string& message) : Error(Fault::damaged, message) {}
+};
+
+/// The log after some revision, fetched from the repository: the tail, and the runs that reach past that revision.
+/// Once built, it needs no network.
+class Slice {
+ public:
+  /// Everything after the revision `after`.
+  Slice(git::Remote& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience);
+  /// What a reader at `known` lacks. Throws Diverged unless `tip` continues that very log.
+  Slice(git::Remote& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience);
+
+  [[nodiscard]] const Position& tip() const { return tip_; }
+  /// Whether it starts at the beginning, so that whatever else a reader holds is void.
+  [[nodiscard]] bool is_whole() const { return after_ == Revision(); }
+
+  /// Each key's entries come oldest first. Without Selection::past, superseded ones may be left out.
+  void for_each_entry(const EntrySink& sink) const;
+  /// The times and receipts that were selected. They may start earlier than the entries.
+  [[nodiscard]] const History& outline() const { return outline_; }
+  /// The entries, in the order in which they happened.
+  [[nodiscard]] std::vector<Entry> entries() const;
+
+ private:
+  void read_tip(ObjectId commit);
+  /// Returns the commit that precedes the part of the tail that it read.
+  ObjectId read_tail(git::Remote& remote, Selection selection, const Patience& patience);
+
+  git::PackReader pack_;
+  Position tip_;
+  Revision after_;
+  std::optional<std::set<Uuid>> only_;
+  std::vector<ObjectId> changes_;  ///< The tail's files, oldest first.
+  std::optional<FetchedRuns> runs_;
+  History outline_;
+};
+
+}  // namespace gitkv::log

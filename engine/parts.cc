@@ -1,0 +1,79 @@
+#include "engine/parts.h"
+
+namespace gitkv {
+namespace {
+
+constexpr std::string_view kReadErrorNote = "read error";
+constexpr std::string_view kPublishErrorNote = "publish error";
+
+std::vector<std::unique_ptr<read::Source>> sources(local::State& state, git::Remote& remote) {
+  std::vector<std::unique_ptr<read::Source>> ranked;
+  ranked.push_back(read::cache_source(state.cache));
+  ranked.push_back(read::git_source(remote));
+  return ranked;
+}
+
+}  // namespace
+
+Parts::Parts(const Address& address, const Store::Options& options)
+    : read_only(options.read_only),
+      state(local::StateDirectory::path_for(options.state_root, address), options.cache_bytes),
+      remote(address, state.directory.path()),
+      values(state.cache, sources(state, remote)),
+      publisher(state, remote, follower, values, {.revisions = options.checkpoint_revisions}) {}
+
+void Parts::refresh(const Patience& patience) {
+  noting(kReadErrorNote, [&] { follower.refresh(patience); });
+}
+
+void Parts::send_due(const Patience& patience) {
+  noting(kPublishErrorNote, [&] { publisher.send_due(patience); });
+}
+
+void Parts::send_through(local::ChangeId last, const Patience& patience) {
+  noting(kPublishErrorNote, [&] { publisher.send_through(last, patience); });
+}
+
+void Parts::scan_refs(const Patience& patience) {
+  try {
+    if (!read_only) return publisher.take_in_hand_edits(patience);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::denied) throw;
+  }
+  if (!follower.refresh(patience).tip) publisher.index_without_log(patience);
+}
+
+std::optional<std::string> Parts::last_error() {
+  if (auto error = state.notes.get(kReadErrorNote)) return error;
+  return state.outbox.first() != 0 ? state.notes.get(kPublishErrorNote) : std::nullopt;
+}
+
+void Parts::prefetch(local::Index::ValueCursor& cursor, const Patience& patience) {
+  constexpr size_t kPageValues = 4000;
+  for (local::Index::ValueCursor next = cursor;; cursor = next) {
+    const std::vector<Value> page = state.index.next_values(next, kPageValues);
+    if (page.empty()) return;
+    values.prefetch(page, patience);
+  }
+}
+
+void Parts::noting(std::string_view note, const std::function<void()>& exchange) {
+  try {
+    exchange();
+  } catch (Error& error) {
+    if (error.fault() == Fault::no_store && remote.address().scheme == Address::Scheme::local &&
+        state.index.position()) {
+      // Most likely its disk is unplugged, which is no different from being offline.
+      error = Error(Fault::unreachable, "the store at " + printable(remote.address().text) +
+                                            " is missing; put it back, or start afresh with `gitkv init`");
+    }
+    // A caller's haste says less than the failure before it did.
+    const bool is_news = error.fault() != Fault::interrupted && error.fault() != Fault::no_space &&
+                         !(error.fault() == Fault::timed_out && state.notes.get(note));
+    if (is_news) state.notes.set(note, error.what());
+    throw;
+  }
+  state.notes.set(note, std::nullopt);
+}
+
+}  // namespace gitkv

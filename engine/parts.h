@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/publish/publisher.h"
+#include "engine/store.h"
+
+namespace gitkv {
+
+/// What a Store is made of, and the exchanges with the repository that both its callers and its upkeep make.
+struct Parts {
+  Parts(const Address& address, const Store::Options& options);
+
+  /// These note how they went, for `last_error`.
+  void refresh(const Patience& patience);
+  void send_due(const Patience& patience);
+  void send_through(local::ChangeId last, const Patience& patience);
+  /// Does nothing to a logged store that we may not write to.
+  void scan_refs(const Patience& patience);
+
+  std::optional<std::string> last_error();
+  /// Caches the values that were published after `cursor`.
+  void prefetch(local::Index::ValueCursor& cursor, const Patience& patience);
+
+  const bool read_only;
+  local::State state;
+  git::Remote remote;
+  read::LogFollower follower{state, remote};
+  read::ValueReader values;
+  publish::Publisher publisher;
+
+ private:
+  void noting(std::string_view note, const std::function<void()>& exchange);
+};
+
+}  // namespace gitkv

@@ -1,0 +1,250 @@
+#include "engine/publish/committer.h"
+
+#include <algorithm>
+
+#include "engine/base/random.h"
+#include "engine/git/pack_writer.h"
+#include "engine/record/refs.h"
+
+namespace gitkv::publish {
+namespace {
+
+constexpr std::string_view kReadme = R"(# A gitkv store
+
+This repository is a key-value database. Each branch with a 27-character name is a record: its key is in `key.json`
+and its value in `value.txt`. The branches that start with `gitkv` are its log; leave those alone.
+
+To use it, mount it: `gitkv mount URL DIR`.
+)";
+
+/// The values that `applied` brings, less those that it only moves from one key to another.
+std::map<ObjectId, Value> new_values(const log::Applied& applied) {
+  std::map<ObjectId, Value> values;
+  for (const Entry& entry : applied.entries) {
+    if (entry.value.blob) values[entry.value.blob] = entry.value;
+  }
+  for (const auto& [uuid, transition] : applied.transitions) {
+    if (transition.before) values.erase(transition.before->value.blob);
+  }
+  return values;
+}
+
+std::vector<git::RefUpdate> record_updates(const log::Applied& applied, const RecordRefs& actual_refs,
+                                           local::Index& index, git::ObjectBuilder& objects) {
+  std::vector<git::RefUpdate> updates;
+  for (const auto& [uuid, transition] : applied.transitions) {
+    if (!actual_refs.contains(uuid))
+      git::add_updates(refs_of(transition.before), refs_of(transition.after, objects), updates);
+  }
+  for (const auto& [uuid, actual] : actual_refs) {
+    const auto transition = applied.transitions.find(uuid);
+    const std::optional<Entry> entry =
+        transition == applied.transitions.end() ? index.published(uuid) : transition->second.after;
+    // A branch that is no longer a record is someone else's.
+    if (entry && entry->is_record()) {
+      git::add_updates(actual, refs_of(entry, objects), updates);
+    } else if (!actual.contains(branch_name(uuid))) {
+      git::add_updates(actual, {}, updates);
+    }
+  }
+  return updates;
+}
+
+bool refuses_all(const log::Applied& applied, const std::vector<Write>& writes) {
+  size_t refused = 0;
+  for (const log::Receipt& receipt : applied.receipts) refused += receipt.refused.size();
+  return refused > 0 && refused == writes.size();
+}
+
+}  // namespace
+
+/// The log's state, as the index has it. What appends come to is held here until it is packed.
+class Committer::IndexState final : public log::State {
+ public:
+  IndexState(Committer& committer, const Patience& patience) : committer_(committer), patience_(patience) {}
+
+  std::optional<Entry> find(const Uuid& uuid) override { return committer_.state_.index.published(uuid); }
+
+  Value concatenate(const std::optional<Value>& start, std::string_view tail) override {
+    std::string bytes = start ? *read(*start) : "";
+    const Value value = Value::of(bytes.append(tail));
+    committer_.state_.cache.put(value, bytes);
+    made_[value.blob] = std::make_shared<const std::string>(std::move(bytes));
+    return value;
+  }
+
+  /// A value that isn't here came from the repository, which still has it.
+  void pack_if_here(const Value& value, git::ObjectBuilder& objects) {
+    if (const auto made = made_.find(value.blob); made != made_.end()) {
+      objects.blob(*made->second);
+    } else if (const std::optional<std::string> bytes = committer_.state_.cache.get(value)) {
+      objects.blob(*bytes);
+    }
+  }
+
+ private:
+  Bytes read(const Value& value) {
+    const auto made = made_.find(value.blob);
+    return made != made_.end() ? made->second : committer_.values_.read(value, patience_);
+  }
+
+  Committer& committer_;
+  const Patience& patience_;
+  std::map<ObjectId, Bytes> made_;
+};
+
+Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
+                     log::TailLimit tail_limit)
+    : state_(state),
+      remote_(remote),
+      follower_(follower),
+      values_(values),
+      tail_limit_(tail_limit),
+      pacer_(state.notes, HostLimits::of(remote.address()).push_interval) {}
+
+Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience) {
+  const log::Head head = log::next_head(seen.tip, wall_time());
+  if (head.frozen) throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
+  IndexState index(*this, patience);
+  const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
+  if (refuses_all(applied, proposal.writes)) {
+    // Only their writers need to know, and a push would make other writers lose their races.
+    state_.outbox.acknowledge(applied.receipts, proposal.last_change);
+    return std::nullopt;
+  }
+
+  git::PackWriter pack;
+  const ObjectId staged = seen.ref(staging_ref());
+  std::vector<ObjectId> kept;
+  for (const auto& [blob, value] : new_values(applied)) {
+    kept.push_back(blob);
+    if (!(staged && staged == staged_commit_ && staged_.contains(blob))) index.pack_if_here(value, pack);
+  }
+  const log::Position next = log::write_revision(head, applied, kept, tail_limit_, pack, remote_, patience);
+
+  std::vector<git::RefUpdate> updates;
+  if (seen.ref(log::kKeepRef) != next.head.keep)
+    updates.push_back({log::kKeepRef, seen.ref(log::kKeepRef), next.head.keep});
+  updates.push_back({log::kLogRef, head.previous, next.commit});
+  std::ranges::move(record_updates(applied, proposal.actual_refs, state_.index, pack), std::back_inserter(updates));
+  if (std::ranges::all_of(updates, [](const git::RefUpdate& update) { return bool(update.to); })) {
+    updates.push_back({log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit});
+  }
+  const bool marked = updates.back().name == log::kAppliedRef;
+  if (staged) updates.push_back({staging_ref(), staged, {}});
+
+  if (Refused refused = push(updates, pack.finish(), patience)) return refused;
+  follower_.adopt(next, applied, proposal.last_change);
+  if (marked) return std::nullopt;
+  try {
+    push({{log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit}}, git::PackWriter().finish(), patience);
+  } catch (const Error&) {
+    // The revision stands, and the next writer settles it.
+  }
+  return std::nullopt;
+}
+
+Refused Committer::settle(const read::Seen& seen, const Patience& patience) {
+  const log::Position& tip = seen.tip.value();
+  const Revision before_tip{tip.head.revision.number - 1};
+  std::map<Uuid, Entry> newest;
+  std::set<Uuid> changed;
+  for (const Entry& entry : log::Slice(remote_, tip.commit, before_tip, {}, patience).entries()) {
+    newest.insert_or_assign(entry.key.uuid(), entry);
+    changed.insert(entry.key.uuid());
+  }
+  RecordRefs actual = list_record_refs(changed, patience);
+  std::erase_if(changed, [&](const Uuid& uuid) { return actual[uuid] == refs_of(newest.at(uuid)); });
+
+  std::map<Uuid, git::Refs> former;
+  if (!changed.empty()) {
+    log::Slice(remote_, tip.commit, Revision(), {.past = true, .only = changed}, patience)
+        .for_each_entry([&](const Entry& entry) {
+          if (entry.revision <= before_tip) former[entry.key.uuid()] = refs_of(entry);
+        });
+  }
+  git::PackWriter pack;
+  std::vector<git::RefUpdate> updates;
+  for (const Uuid& uuid : changed) git::add_updates(former[uuid], refs_of(newest.at(uuid), pack), updates);
+  // A ref that is neither where it was nor where it should be has been changed by hand since.
+  std::erase_if(updates, [&](const git::RefUpdate& update) {
+    return git::target(actual[RecordRef::parse(update.name)->uuid], update.name) != update.from;
+  });
+  if (!updates.empty() && seen.ref(log::kAppliedRef)) {
+    // Moves nothing, but fails if another writer has settled this revision and gone on.
+    updates.push_back({log::kAppliedRef, seen.ref(log::kAppliedRef), seen.ref(log::kAppliedRef)});
+  }
+  if (updates.empty()) updates.push_back({log::kAppliedRef, seen.ref(log::kAppliedRef), tip.commit});
+  // The refs in `seen` may have been listed in the middle of a later push.
+  if (follower_.list_log_refs(patience) != seen.refs) return std::nullopt;
+  return push(updates, pack.finish(), patience);
+}
+
+void Committer::stage(const read::Seen& seen, const std::vector<Write>& writes, const Patience& patience) {
+  constexpr uint64_t kWorthStagingBytes = 1 << 20;
+  const ObjectId present = seen.ref(staging_ref());
+  if (present && present == staged_commit_) return;
+  const std::map<ObjectId, Value> values = new_values(preview(writes, patience));
+  uint64_t bytes = 0;
+  for (const auto& [blob, value] : values) bytes += value.size;
+  if (bytes < kWorthStagingBytes) return;
+
+  git::PackWriter pack;
+  std::vector<git::TreeItem> items;
+  staged_.clear();
+  for (const auto& [blob, value] : values) {
+    const std::optional<std::string> content = state_.cache.get(value);
+    if (content) items.push_back({blob.hex(), *staged_.insert(pack.blob(*content)).first});
+  }
+  staged_commit_ = pack.commit(pack.tree(std::move(items)), {}, log::commit_date({}), "Values on their way\n");
+  push({{staging_ref(), present, staged_commit_}}, pack.finish(), patience);
+}
+
+void Committer::push_readme(const Patience& patience) {
+  git::PackWriter pack;
+  const ObjectId commit = pack.commit(pack.tree({{"README.md", pack.blob(kReadme)}}), {},
+                                      unix_milliseconds(wall_time()) / 1000, "Describe the store\n");
+  // If it is refused, another has been quicker, or the push of the log will say why.
+  push({{"refs/heads/main", {}, commit}}, pack.finish(), patience);
+}
+
+RecordRefs Committer::list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience) {
+  constexpr size_t kNamedRecordsMax = 100;  // A server matches each ref against each prefix.
+  if (records && records->empty()) return {};
+  std::vector<std::string> prefixes{"refs/heads/", "refs/tags/"};
+  if (records && records->size() <= kNamedRecordsMax) {
+    prefixes.clear();
+    for (const Uuid& uuid : *records) prefixes.insert(prefixes.end(), {branch_name(uuid), tag_prefix(uuid)});
+  }
+  RecordRefs refs;
+  for (git::Refs listed = remote_.list_refs(prefixes, patience); !listed.empty();) {
+    auto ref = listed.extract(listed.begin());
+    const std::optional<RecordRef> parsed = RecordRef::parse(ref.key());
+    if (parsed && (!records || records->contains(parsed->uuid))) refs[parsed->uuid].insert(std::move(ref));
+  }
+  return refs;
+}
+
+log::Applied Committer::preview(const std::vector<Write>& writes, const Patience& patience) {
+  IndexState index(*this, patience);
+  return log::apply(index, writes, Revision(), wall_time());
+}
+
+void Committer::pace(const Patience& patience) {
+  patience.sleep(pacer_.delay(wall_time()));
+  patience.check();
+}
+
+Refused Committer::push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience) {
+  pacer_.count_push(wall_time());
+  return remote_.push(updates, pack, patience);
+}
+
+std::string Committer::staging_ref() {
+  // Named for the state directory, so that the next push from here clears what a crash left.
+  constexpr std::string_view kNote = "staging ref";
+  if (!state_.notes.get(kNote)) state_.notes.set(kNote, std::string(log::kLogRef) + "-staged-" + random_id());
+  return *state_.notes.get(kNote);
+}
+
+}  // namespace gitkv::publish

@@ -1,0 +1,103 @@
+#include "engine/publish/hand_edits.h"
+
+#include "engine/record/commits.h"
+#include "engine/record/refs.h"
+
+namespace gitkv::publish {
+namespace {
+
+/// Holds the commit at which a branch with a UUID's name was found not to be a record.
+std::string foreign_note(const Uuid& uuid) { return "not a record " + uuid.text(); }
+
+const git::Refs& refs_in(const RecordRefs& listed, const Uuid& uuid) {
+  static const git::Refs none;
+  const auto found = listed.find(uuid);
+  return found == listed.end() ? none : found->second;
+}
+
+/// Of several tags the latest wins. One for a past day, on a record that the log has, is left over from an old clone.
+std::optional<ExpiryDay> expiry_by_tags(const git::Refs& actual, const std::optional<Entry>& logged) {
+  std::optional<ExpiryDay> latest;
+  for (const auto& [name, id] : actual) latest = std::max(latest, RecordRef::parse(name)->day);
+  const bool is_stale = latest && *latest < ExpiryDay::of(wall_time()) && logged && logged->is_record();
+  return is_stale ? logged->expires : latest;
+}
+
+}  // namespace
+
+std::set<Uuid> HandEdits::suspects(const RecordRefs& listed) {
+  std::set<Uuid> found;
+  std::set<Uuid> known;
+  state_.index.for_each_published([&](const Entry& entry) {
+    const Uuid& uuid = *known.insert(known.end(), entry.key.uuid());
+    if (differs(entry, uuid, refs_in(listed, uuid))) found.insert(uuid);
+  });
+  for (const auto& [uuid, actual] : listed) {
+    if (!known.contains(uuid) && differs(std::nullopt, uuid, actual)) found.insert(uuid);
+  }
+  return found;
+}
+
+bool HandEdits::differs(const std::optional<Entry>& logged, const Uuid& uuid, const git::Refs& actual) {
+  if (logged && logged->is_record()) return actual != refs_of(logged);
+  const ObjectId branch = git::target(actual, branch_name(uuid));
+  return branch && state_.notes.get(foreign_note(uuid)) != branch.hex();
+}
+
+Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& listed, const Patience& patience) {
+  Proposal proposal;
+  git::Fetch moved{.without_parents = true};
+  for (const Uuid& uuid : records) {
+    const std::optional<Entry> logged = state_.index.published(uuid);
+    const git::Refs& actual = refs_in(listed, uuid);
+    if (!differs(logged, uuid, actual)) continue;
+    proposal.actual_refs[uuid] = actual;
+    const ObjectId branch = git::target(actual, branch_name(uuid));
+    if (branch && branch != git::target(refs_of(logged), branch_name(uuid))) moved.wants.push_back(branch);
+  }
+  std::optional<git::PackReader> pack;
+  if (!moved.wants.empty()) pack = remote_.fetch(moved, patience);
+
+  std::erase_if(proposal.actual_refs, [&](const auto& record) {
+    const auto& [uuid, actual] = record;
+    const std::optional<Entry> logged = state_.index.published(uuid);
+    const bool was_record = logged && logged->is_record();
+    const ObjectId branch = git::target(actual, branch_name(uuid));
+    std::optional<Change> change;
+    if (was_record && branch == git::target(refs_of(logged), branch_name(uuid))) {
+      change.emplace(logged->key);
+    } else if (branch) {
+      change = read_record(*pack, branch, uuid);
+    }
+    if (change) change->expires.emplace(expiry_by_tags(actual, logged));
+    if (!change && was_record) change.emplace(logged->key, Change::Action::remove);
+    if (change) proposal.writes.push_back({{}, {*change}});
+    return !change;
+  });
+  return proposal;
+}
+
+std::optional<Change> HandEdits::read_record(const git::PackReader& pack, ObjectId commit, const Uuid& uuid) {
+  const std::optional<ObjectId> key_blob = pack.file(commit, kKeyFile);
+  const std::optional<ObjectId> value_blob = pack.file(commit, kValueFile);
+  std::optional<Key> key;
+  try {
+    if (key_blob && value_blob) key = Key::from_json(pack.blob(*key_blob, 16 * kKeyBytesMax));
+  } catch (const Error& error) {
+    if (error.fault() == Fault::io) throw;
+  }
+  const std::optional<uint64_t> size = key ? pack.blob_size(*value_blob) : std::nullopt;
+  if (!size || *size > kValueBytesMax || key->uuid() != uuid) {
+    state_.notes.set(foreign_note(uuid), commit.hex());
+    return std::nullopt;
+  }
+
+  Change change(*key);
+  change.kind = Kind::file;
+  change.value = {*value_blob, *size};
+  change.mtime = wall_time();
+  if (git::ObjectBuilder ids; commit != value_commit(ids, key->text(), *value_blob)) change.commit = commit;
+  return change;
+}
+
+}  // namespace gitkv::publish

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/publish/batch.h"
+#include "engine/publish/hand_edits.h"
+
+namespace gitkv::publish {
+
+/// Drains the outbox into the repository, and works out what to do when a push is turned down. Safe for many threads
+/// and processes: they take turns.
+///
+/// Each method throws at the first failure that only time can mend. The caller decides when to try again.
+class Publisher {
+ public:
+  Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
+            log::TailLimit tail_limit);
+
+  /// Sends the writes that have lingered long enough.
+  void send_due(const Patience& patience);
+  /// Sends every write up to the change `last`, at once.
+  void send_through(local::ChangeId last, const Patience& patience);
+
+  /// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
+  void take_in_hand_edits(const Patience& patience);
+  /// For a repository with no log that we may not write to: puts its records in the index, at revision 0.
+  void index_without_log(const Patience& patience);
+
+ private:
+  /// Exclusive use of the repository, as far as that can be had.
+  struct Turn {
+    FileLock here;
+    FileLock there;
+  };
+
+  Turn take_turn(const Patience& patience);
+  /// A look at the repository in which the log exists and its tip is wholly applied.
+  read::Seen settled(const Patience& patience);
+  /// One push. Returns false if there was nothing to send.
+  bool step(bool lingering, local::ChangeId last, const Patience& patience);
+  Refused send(const read::Seen& seen, const Batch& batch, const Patience& patience);
+  void after_refusal(const read::Seen& seen, const Batch& batch, const std::string& words, const Patience& patience);
+  /// Whether the refusal of a push on `seen` came from a race with another writer; if so, it has backed off.
+  bool lost_race(const read::Seen& seen, const std::string& words, const Patience& patience);
+  /// Returns whether any of `records` had been changed by hand.
+  bool take_in(const std::set<Uuid>& records, const Patience& patience);
+
+  local::State& state_;
+  git::Remote& remote_;
+  read::LogFollower& follower_;
+  Committer committer_;
+  HandEdits hand_edits_;
+
+  // What the last pushes have shown. Guarded by the turn.
+  BatchSizer sizer_;
+  Instant attempt_start_;
+  Instant quiet_until_;
+  int races_lost_ = 0;
+  int lock_waits_ = 0;
+  int failures_ = 0;  ///< In a row, at the present size of batch.
+  /// The host took an empty revision after refusing the batch that ends here, so the fault is in the batch.
+  local::ChangeId probed_for_ = 0;
+};
+
+}  // namespace gitkv::publish

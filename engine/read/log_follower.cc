@@ -1,0 +1,76 @@
+#include "engine/read/log_follower.h"
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+
+namespace gitkv::read {
+
+Seen LogFollower::refresh(const Patience& patience) {
+  try {
+    return catch_up(patience);
+  } catch (const log::Diverged& diverged) {
+    throw lost_log(diverged.what());
+  }
+}
+
+Seen LogFollower::catch_up(const Patience& patience) {
+  while (true) {
+    // Read first: if another thread moved it past the listed tip, that would look like a rewound log.
+    const std::optional<log::Position> known = state_.index.position();
+    Seen seen{list_log_refs(patience), known};
+    const ObjectId tip = seen.ref(log::kLogRef);
+    const ObjectId known_commit = known ? known->commit : ObjectId();
+    if (tip == known_commit) return seen;
+    if (!tip) throw log::Diverged(std::string("the store's log, ") + log::kLogRef + ", is missing");
+
+    const log::Slice slice = fetch(tip, known, patience);
+    state_.database.transact([&] {
+      if (index_is_at(known_commit)) take_in(slice, known ? known->head.revision : Revision());
+    });
+    seen.tip = slice.tip();
+    const std::optional<log::Position> reached = state_.index.position();
+    if (reached && reached->head.revision >= seen.tip->head.revision) return seen;
+  }
+}
+
+log::Slice LogFollower::fetch(ObjectId tip, const std::optional<log::Position>& known, const Patience& patience) {
+  const log::Selection selection{.receipts = state_.outbox.first() != 0};
+  return known ? log::Slice(remote_, tip, *known, selection, patience)
+               : log::Slice(remote_, tip, Revision(), selection, patience);
+}
+
+void LogFollower::take_in(const log::Slice& slice, Revision known) {
+  if (slice.is_whole()) state_.index.forget_log();
+  slice.for_each_entry([&](const Entry& entry) { state_.index.set_published(entry); });
+  state_.index.set_position(slice.tip());
+  state_.outbox.acknowledge(slice.outline().receipts);
+  if (slice.outline().receipts_after <= known) return;
+
+  // So many writers have come since that the receipt for a push whose answer we missed may be gone.
+  for (auto oldest = state_.outbox.peek(1); !oldest.empty() && oldest.front().id <= state_.outbox.sent_through();
+       oldest = state_.outbox.peek(1)) {
+    state_.outbox.reject(oldest.front().write, "it was sent too long ago to tell whether it arrived");
+  }
+}
+
+void LogFollower::adopt(const log::Position& pushed, const log::Applied& applied, local::ChangeId last_change) {
+  state_.database.transact([&] {
+    if (!index_is_at(pushed.head.previous)) return;
+    if (!pushed.head.previous) state_.index.forget_log();
+    for (const auto& [uuid, transition] : applied.transitions) state_.index.set_published(transition.after);
+    state_.index.set_position(pushed);
+    state_.outbox.acknowledge(applied.receipts, last_change);
+  });
+}
+
+bool LogFollower::index_is_at(ObjectId commit) {
+  const std::optional<log::Position> position = state_.index.position();
+  return (position ? position->commit : ObjectId()) == commit;
+}
+
+Error LogFollower::lost_log(const std::string& cause) const {
+  return {Fault::damaged, cause + "; restore the repository, or accept it as it is by removing " +
+                              printable(state_.directory.path().native()) + ", with any writes queued there"};
+}
+
+}  // namespace gitkv::read

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/git/remote.h"
+#include "engine/local/state.h"
+#include "engine/log/apply.h"
+#include "engine/log/slice.h"
+
+namespace gitkv::read {
+
+/// One look at the repository.
+struct Seen {
+  /// The refs that start with the log's name.
+  git::Refs refs;
+  /// Nothing if it has no log yet.
+  std::optional<log::Position> tip;
+
+  [[nodiscard]] ObjectId ref(std::string_view name) const { return git::target(refs, name); }
+};
+
+/// Keeps the index and the outbox in step with the log. Safe for many threads and processes.
+class LogFollower {
+ public:
+  LogFollower(local::State& state, git::Remote& remote) : state_(state), remote_(remote) {}
+
+  /// Catches up, which is one small request if nothing has changed. The index is then at the returned tip, or later.
+  Seen refresh(const Patience& patience);
+  git::Refs list_log_refs(const Patience& patience) { return remote_.list_refs({log::kLogRef}, patience); }
+
+  /// Takes in a revision that this process pushed, without fetching it back. Its writes end at `last_change`.
+  void adopt(const log::Position& pushed, const log::Applied& applied, local::ChangeId last_change);
+
+ private:
+  Seen catch_up(const Patience& patience);
+  [[nodiscard]] log::Slice fetch(ObjectId tip, const std::optional<log::Position>& known, const Patience& patience);
+  void take_in(const log::Slice& slice, Revision known);
+  bool index_is_at(ObjectId commit);
+  [[nodiscard]] Error lost_log(const std::string& cause) const;
+
+  local::State& state_;
+  git::Remote& remote_;
+};
+
+}  // namespace gitkv::read

@@ -1,0 +1,99 @@
+#include "engine/record/change.h"
+
+namespace gitkv {
+namespace {
+
+constexpr uint32_t kFileMode = 0644;
+constexpr uint32_t kDirectoryMode = 0755;
+
+template <typename Field>
+void override_with(std::optional<Field>& field, const std::optional<Field>& later) {
+  if (later) field = later;
+}
+
+}  // namespace
+
+Base Base::of(const std::optional<Entry>& seen) { return seen ? Base{seen->revision, seen->value.blob} : Base{}; }
+
+Condition Condition::unchanged(const std::optional<Entry>& seen) {
+  return seen && seen->exists() ? Condition{seen->revision} : absent();
+}
+
+Change Change::copy_of(const Entry& entry, Key key) {
+  Change change(std::move(key), Action::replace);
+  change.kind = entry.kind;
+  if (entry.value.blob) change.value = entry.value;
+  change.mode = entry.mode;
+  change.mtime = entry.mtime;
+  if (entry.expires) change.expires = entry.expires;
+  change.xattrs.insert(entry.xattrs.begin(), entry.xattrs.end());
+  return change;
+}
+
+Change merge(Change earlier, Change later) {
+  using enum Change::Action;
+  // A change of attributes alone never saw the value, so its base says nothing about it.
+  const bool earlier_saw_value = earlier.action != update || earlier.writes_value();
+  later.base = earlier.base = earlier_saw_value ? earlier.base : later.base;
+  if (later.action != update) return later;
+  if (earlier.action == remove) {
+    if (!later.writes_value()) return earlier;
+    later.action = replace;
+    return later;
+  }
+  if (later.value) {
+    earlier.value = later.value;
+    earlier.append = std::move(later.append);
+    earlier.commit = later.commit;
+  } else if (later.append) {
+    earlier.append = std::move(earlier.append).value_or("") + *later.append;
+  }
+  override_with(earlier.kind, later.kind);
+  override_with(earlier.mode, later.mode);
+  override_with(earlier.mtime, later.mtime);
+  override_with(earlier.expires, later.expires);
+  for (auto& [name, value] : later.xattrs) earlier.xattrs.insert_or_assign(name, std::move(value));
+  return earlier;
+}
+
+Entry changed(const std::optional<Entry>& before, const Change& change, const std::optional<Value>& appended) {
+  using enum Change::Action;
+  const bool keeps = before && before->exists() && (change.action == update || change.action == check);
+  Entry after = keeps ? *before : Entry(change.key);
+  if (before) {
+    after.revision = before->revision;
+    after.ordinal = before->ordinal;
+    after.published = before->published;
+  }
+  const bool creates = change.action == replace || (change.action == update && change.writes_value());
+  if (!keeps && !creates) return after;
+
+  if (!keeps) {
+    const bool is_directory = change.key.space() == Key::Space::directory;
+    after.kind = is_directory ? Kind::directory : Kind::file;
+    after.mode = is_directory ? kDirectoryMode : kFileMode;
+  }
+  if (change.writes_value()) {
+    const Value value = change.append ? appended.value() : *change.value;
+    if (value != after.value || change.commit) after.commit = change.commit;
+    after.value = value;
+    const bool grows = keeps && !change.value;
+    after.grown_since = grows ? after.grown_since.value_or(after.revision) : std::optional<Revision>();
+  }
+  after.kind = change.kind.value_or(after.kind);
+  after.mode = change.mode.value_or(after.mode);
+  after.mtime = change.mtime.value_or(after.mtime);
+  after.expires = change.expires.value_or(after.expires);
+  after.renamed_from = change.renamed_from;
+  after.derived = false;
+  for (const auto& [name, value] : change.xattrs) {
+    if (value) {
+      after.xattrs[name] = *value;
+    } else {
+      after.xattrs.erase(name);
+    }
+  }
+  return after;
+}
+
+}  // namespace gitkv

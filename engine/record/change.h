@@ -1,0 +1,93 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/record/entry.h"
+
+namespace gitkv {
+
+/// What the writer saw when it made a change. If the value has moved on since, the change is in conflict.
+struct Base {
+  static Base of(const std::optional<Entry>& seen);
+
+  Revision revision;
+  ObjectId blob;  ///< Zeros if the key was absent.
+
+  bool operator==(const Base&) const = default;
+};
+
+/// What must hold at the repository for an exact write to happen.
+struct Condition {
+  static Condition absent() { return {}; }
+  /// That the key stays as in `seen`.
+  static Condition unchanged(const std::optional<Entry>& seen);
+
+  [[nodiscard]] bool holds(const std::optional<Entry>& current) const { return *this == unchanged(current); }
+  bool operator==(const Condition&) const = default;
+
+  /// The revision of the key's last change; nothing if it must be absent.
+  std::optional<Revision> revision;
+};
+
+/// What a write does to one key. It names only what it changes, so that a chmod on one machine and a write on another
+/// both land.
+struct Change {
+  enum class Action : uint8_t {
+    update,   ///< Keeps what isn't named. On an absent key it does nothing, unless it brings a value or an append.
+    replace,  ///< Starts afresh.
+    remove,
+    check,  ///< Only carries a condition.
+  };
+
+  explicit Change(Key change_key, Action change_action = Action::update)
+      : key(std::move(change_key)), action(change_action) {}
+  /// Makes `key` just like `entry`.
+  static Change copy_of(const Entry& entry, Key key);
+
+  Key key;
+  Action action;
+  std::optional<Base> base;
+  std::optional<Condition> condition;
+
+  std::optional<Kind> kind;
+  std::optional<Value> value;
+  /// Added at the end of whatever the value is by then, after `value`.
+  std::optional<std::string> append;
+  std::optional<uint32_t> mode;
+  std::optional<Time> mtime;
+  std::optional<std::optional<ExpiryDay>> expires;
+  /// Nothing removes an xattr.
+  std::map<std::string, std::optional<std::string>> xattrs;
+  std::optional<Uuid> renamed_from;
+  std::optional<ObjectId> commit;
+
+  [[nodiscard]] bool writes_value() const { return value || append; }
+  bool operator==(const Change&) const = default;
+};
+
+/// One change with the effect of `earlier` and then `later`, both on one key and neither with a condition.
+Change merge(Change earlier, Change later);
+
+/// The state of a key after `change`, with the revision fields of `before`. If the change appends, `appended` is the
+/// value that results.
+Entry changed(const std::optional<Entry>& before, const Change& change, const std::optional<Value>& appended = {});
+
+/// Names a write for ever, so that it is applied once however often it is sent.
+struct WriteId {
+  /// Random, and new in each process that writes: a copy of a state directory can't reuse a sequence number.
+  std::string writer;
+  uint64_t sequence = 0;
+
+  auto operator<=>(const WriteId&) const = default;
+};
+
+/// Changes that happen together, in one revision, and only if all their conditions hold.
+struct Write {
+  WriteId id;
+  std::vector<Change> changes;
+};
+
+}  // namespace gitkv

@@ -1,0 +1,130 @@
+#include "engine/record/encoding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/record/json_fields.h"
+
+namespace gitkv {
+namespace {
+
+constexpr std::string_view kNoBlob = "-";
+constexpr std::array<std::string_view, 4> kActionNames{"update", "replace", "remove", "check"};
+
+std::string decode_bytes(const Json& json) { return required(from_base64url(json.get<std::string>()), "base64url"); }
+
+/// The fields that most entries lack; empty if this one does.
+std::string encode_extras(const Entry& entry) {
+  Json extras;
+  write_optional(extras, "expires", entry.expires);
+  write_optional(extras, "renamed_from", entry.renamed_from);
+  write_optional(extras, "grown_since", entry.grown_since);
+  write_optional(extras, "commit", entry.commit);
+  if (entry.derived) extras["derived"] = true;
+  for (const auto& [name, value] : entry.xattrs) extras["xattrs"][name] = to_base64url(value);
+  return extras.is_null() ? "" : "\t" + extras.dump();
+}
+
+void decode_extras(std::string_view text, Entry& entry) {
+  if (text.size() > 16 * kXattrBytesMax) throw Error(Fault::damaged, "its attributes are too large");
+  const Json extras = parse_json(text);
+  read_optional(extras, "expires", entry.expires);
+  read_optional(extras, "renamed_from", entry.renamed_from);
+  read_optional(extras, "grown_since", entry.grown_since);
+  read_optional(extras, "commit", entry.commit);
+  entry.derived = extras.value("derived", false);
+  for (const auto& [name, value] : extras.value("xattrs", Json::object_t())) {
+    if (!is_storable_xattr(name)) throw Error(Fault::damaged, "bad xattr name");
+    entry.xattrs[name] = decode_bytes(value);
+  }
+}
+
+bool is_consistent(const Entry& entry) {
+  const bool has_value = entry.is_record() || entry.kind == Kind::lost_write;
+  const Key::Space space = entry.is_record()               ? Key::Space::record
+                           : entry.kind == Kind::directory ? Key::Space::directory
+                                                           : Key::Space::conflict;
+  return has_value == bool(entry.value.blob) && entry.value.size <= kValueBytesMax && entry.mode <= 07777 &&
+         (!entry.exists() || entry.key.space() == space);
+}
+
+}  // namespace
+
+std::string encode_entry(const Entry& entry) {
+  return fmt::format("{}\t{}\t{}\t{}\t{}\t{:o}\t{}\t{}\t{}\t{}{}", entry.key.uuid().text(), entry.revision.number,
+                     entry.ordinal, unix_milliseconds(entry.published), kind_name(entry.kind), entry.mode,
+                     entry.mtime.time_since_epoch().count(), entry.value.size,
+                     entry.value.blob ? entry.value.blob.hex() : kNoBlob, entry.key.text(), encode_extras(entry));
+}
+
+Entry decode_entry(std::string_view line, Trust trust) {
+  return decoding("an entry of the log", [&] {
+    std::array<std::string_view, 10> fields;
+    for (std::string_view& field : fields) field = take_until(line, '\t');
+    const auto& [uuid_text, revision, ordinal, published, kind, mode, mtime, size, blob, key] = fields;
+
+    const Uuid uuid = required(Uuid::parse(uuid_text), "UUID");
+    Entry entry(trust == Trust::ours ? Key::restore(std::string(key), uuid) : Key::parse(key));
+    entry.revision = {required(parse_integer<uint64_t>(revision), "revision")};
+    entry.ordinal = required(parse_integer<uint32_t>(ordinal), "ordinal");
+    entry.published = from_unix_milliseconds(required(parse_integer<int64_t>(published), "time"));
+    entry.kind = required(parse_kind(kind), "kind");
+    entry.mode = required(parse_integer<uint32_t>(mode, 8), "mode");
+    entry.mtime = Time(Duration(required(parse_integer<int64_t>(mtime), "mtime")));
+    entry.value.size = required(parse_integer<uint64_t>(size), "size");
+    if (blob != kNoBlob) entry.value.blob = required(ObjectId::from_hex(blob), "blob id");
+    if (!line.empty()) decode_extras(line, entry);
+    if (entry.key.uuid() != uuid || !is_consistent(entry)) {
+      throw Error(Fault::damaged, "the fields of " + uuid.text() + " contradict each other");
+    }
+    return entry;
+  });
+}
+
+std::string encode_change(const Change& change) {
+  Json json;
+  json["key"] = change.key.text();
+  json["action"] = kActionNames.at(static_cast<size_t>(change.action));
+  if (change.base) json["base"] = Json::array({change.base->revision, change.base->blob});
+  if (change.condition) json["if"] = change.condition->revision ? Json(*change.condition->revision) : Json("absent");
+  if (change.kind) json["kind"] = kind_name(*change.kind);
+  if (change.value) json["value"] = Json::array({change.value->blob, change.value->size});
+  if (change.append) json["append"] = to_base64url(*change.append);
+  write_optional(json, "mode", change.mode);
+  if (change.mtime) json["mtime"] = change.mtime->time_since_epoch().count();
+  if (change.expires) json["expires"] = *change.expires ? Json(**change.expires) : Json();
+  for (const auto& [name, value] : change.xattrs) json["xattrs"][name] = value ? Json(to_base64url(*value)) : Json();
+  write_optional(json, "renamed_from", change.renamed_from);
+  write_optional(json, "commit", change.commit);
+  return json.dump();
+}
+
+Change decode_change(std::string_view text) {
+  return decoding("a queued write", [&] {
+    const Json json = Json::parse(text);
+    const auto* action = std::ranges::find(kActionNames, json.at("action").get<std::string>());
+    if (action == kActionNames.end()) throw Error(Fault::damaged, "bad action");
+    Change change(Key::parse(json.at("key").get<std::string>()),
+                  static_cast<Change::Action>(action - kActionNames.begin()));
+    for (const auto& [name, field] : json.get_ref<const Json::object_t&>()) {
+      if (name == "base") change.base = {field.at(0).get<Revision>(), field.at(1).get<ObjectId>()};
+      if (name == "if") change.condition = field.is_number() ? Condition{field.get<Revision>()} : Condition::absent();
+      if (name == "kind") change.kind = required(parse_kind(field.get<std::string>()), "kind");
+      if (name == "value") change.value = {field.at(0).get<ObjectId>(), field.at(1).get<uint64_t>()};
+      if (name == "append") change.append = decode_bytes(field);
+      if (name == "mtime") change.mtime = Time(Duration(field.get<int64_t>()));
+      if (name == "expires")
+        change.expires.emplace(field.is_null() ? std::optional<ExpiryDay>() : field.get<ExpiryDay>());
+    }
+    for (const auto& [name, value] : json.value("xattrs", Json::object_t())) {
+      change.xattrs[name] = value.is_null() ? std::optional<std::string>() : decode_bytes(value);
+    }
+    read_optional(json, "mode", change.mode);
+    read_optional(json, "renamed_from", change.renamed_from);
+    read_optional(json, "commit", change.commit);
+    return change;
+  });
+}
+
+}  // namespace gitkv

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/base/time.h"
+#include "engine/record/key.h"
+
+namespace gitkv {
+
+/// Hosts refuse objects of 100 MB.
+constexpr uint64_t kValueBytesMax = uint64_t{95} << 20;
+/// The names and values of one entry's xattrs, together.
+constexpr size_t kXattrBytesMax = 64 << 10;
+
+/// A place in the log. The first revision is 1; 0 is before it.
+struct Revision {
+  uint64_t number = 0;
+
+  [[nodiscard]] Revision next() const { return {number + 1}; }
+  auto operator<=>(const Revision&) const = default;
+};
+
+/// A UTC day, counted from 1970-01-01.
+struct ExpiryDay {
+  int64_t number = 0;
+
+  static ExpiryDay of(Time time) { return {std::chrono::floor<std::chrono::days>(time).time_since_epoch().count()}; }
+  auto operator<=>(const ExpiryDay&) const = default;
+};
+
+/// Names a value's bytes without holding them.
+struct Value {
+  /// Throws Fault::too_large past the limit.
+  static Value of(std::string_view bytes);
+
+  ObjectId blob;
+  uint64_t size = 0;
+
+  bool operator==(const Value&) const = default;
+};
+
+/// Throws Fault::too_large if a value can't be that long.
+void check_value_size(uint64_t size);
+
+enum class Kind : uint8_t {
+  deleted,
+  file,
+  symlink,
+  directory,
+  lost_write,   ///< A conflict; the value is the one that lost.
+  lost_delete,  ///< A conflict in which a write beat a delete.
+};
+
+std::string_view kind_name(Kind kind);
+std::optional<Kind> parse_kind(std::string_view name);
+
+using Xattrs = std::map<std::string, std::string, std::less<>>;
+
+/// Those that gitkv computes or acts on.
+constexpr std::string_view kOurXattrPrefix = "user.gitkv.";
+
+/// Whether it is the name of one of the user's own xattrs.
+bool is_storable_xattr(std::string_view name);
+/// Throws Fault::no_space, as filesystems do, if they are too much for one entry.
+void check_xattr_size(const Xattrs& xattrs);
+
+/// One version of one key: the whole state after a change.
+struct Entry {
+  explicit Entry(Key entry_key) : key(std::move(entry_key)) {}
+
+  Key key;
+  Kind kind = Kind::deleted;
+  Revision revision;
+  uint32_t ordinal = 0;  ///< Its place in the revision.
+  Time published;
+  Value value;  ///< Zeros for kinds that have none.
+  uint32_t mode = 0;
+  Time mtime;
+  std::optional<ExpiryDay> expires;  ///< The last day on which it exists.
+  Xattrs xattrs;
+  std::optional<Uuid> renamed_from;
+  /// Set if the value's last change was an append: every version since this revision is a prefix of it.
+  std::optional<Revision> grown_since;
+  /// Set if the branch points to a commit made by hand, not to the value commit.
+  std::optional<ObjectId> commit;
+  bool derived = false;  ///< Written by the reactor.
+
+  [[nodiscard]] bool exists() const { return kind != Kind::deleted; }
+  [[nodiscard]] bool is_record() const { return kind == Kind::file || kind == Kind::symlink; }
+
+  bool operator==(const Entry&) const = default;
+};
+
+}  // namespace gitkv

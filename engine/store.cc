@@ -1,0 +1,163 @@
+#include "engine/store.h"
+
+#include <thread>
+
+#include "engine/background.h"
+
+namespace gitkv {
+
+using namespace std::chrono_literals;
+
+Path Store::Options::default_state_root() {
+  if (const auto named = environment("GITKV_STATE_DIR")) return std::filesystem::absolute(*named);
+  return xdg_directory("XDG_STATE_HOME", ".local/state") / "gitkv";
+}
+
+Address Store::default_address() {
+  return Address::parse((xdg_directory("XDG_DATA_HOME", ".local/share") / "gitkv/default.git").native());
+}
+
+Store::Store(const Address& address, const Options& options) : parts_(std::make_unique<Parts>(address, options)) {
+  parts_->state.drafts.recover(parts_->state.directory);
+}
+
+Store::~Store() {
+  background_.reset();
+  try {
+    parts_->state.cache.trim_finally();
+  } catch (const Error&) {
+    // The next process to add a value trims instead.
+  }
+}
+
+const Address& Store::address() const { return parts_->remote.address(); }
+
+const Path& Store::state_directory() const { return parts_->state.directory.path(); }
+
+bool Store::is_known() { return parts_->state.index.position().has_value(); }
+
+void Store::start_upkeep(const Upkeep& upkeep) { background_ = std::make_unique<Background>(*parts_, upkeep); }
+
+void Store::stop_upkeep() {
+  background_.reset();
+  parts_->state.drafts.recover(parts_->state.directory);
+}
+
+bool Store::is_attended() { return parts_->state.directory.is_anyone_present(); }
+
+std::optional<Record> Store::find(const Uuid& uuid) {
+  std::optional<Record> record = parts_->state.index.find(uuid);
+  return record && record->exists() ? record : std::nullopt;
+}
+
+std::optional<Entry> Store::find_published(const Uuid& uuid) {
+  std::optional<Entry> entry = parts_->state.index.published(uuid);
+  return entry && entry->exists() ? entry : std::nullopt;
+}
+
+std::optional<Key> Store::key_of(const Uuid& uuid) {
+  const std::optional<Record> record = parts_->state.index.find(uuid);
+  return record && record->key.space() != Key::Space::directory ? record->key : std::optional<Key>();
+}
+
+std::string_view Store::state_of(const Record& record) {
+  if (!record.queued) return "published";
+  return parts_->state.outbox.is_rejected(record.key.uuid()) ? "rejected" : "queued";
+}
+
+Bytes Store::read(const Value& value, const Patience& patience) { return parts_->values.read(value, patience); }
+
+Bytes Store::read_cached(const Value& value) {
+  std::optional<std::string> bytes = parts_->state.cache.get(value);
+  return bytes ? std::make_shared<const std::string>(std::move(*bytes)) : nullptr;
+}
+
+void Store::prefetch(const std::vector<Value>& values, const Patience& patience) {
+  parts_->state.cache.trim();
+  parts_->values.prefetch(values, patience);
+}
+
+void Store::scan(std::string_view prefix, const std::function<void(const Record&)>& visit) {
+  parts_->state.listing.scan(prefix, false, visit);
+}
+
+void Store::scan_with_directories(std::string_view prefix, const std::function<void(const Record&)>& visit) {
+  parts_->state.listing.scan(prefix, true, visit);
+}
+
+std::vector<Record> Store::next_records(std::string& cursor, size_t count_max) {
+  return parts_->state.listing.next_records(cursor, count_max);
+}
+
+std::vector<Child> Store::next_children(std::string_view directory, std::string& cursor, size_t count_max) {
+  return parts_->state.listing.next_children(directory, cursor, count_max);
+}
+
+std::vector<Record> Store::pathless_records() { return parts_->state.listing.pathless(); }
+
+bool Store::is_directory(std::string_view path) { return parts_->state.listing.is_directory(path); }
+
+bool Store::has_children(std::string_view path) { return parts_->state.listing.has_children(path); }
+
+uint64_t Store::version() { return parts_->state.database.version(); }
+
+Status Store::status() {
+  local::State& state = parts_->state;
+  Status status{.store = address().text, .state_directory = state_directory()};
+  if (const std::optional<log::Position> position = state.index.position()) {
+    status.revision = position->head.revision;
+    status.published = position->head.time;
+    status.records = position->head.totals.records;
+    status.bytes = position->head.totals.bytes;
+  }
+  const local::Outbox::Summary queue = state.outbox.summary();
+  status.queued = queue.changes;
+  status.oldest_queued = queue.oldest;
+  status.rejected = rejections();
+  for (const Record& loser : state.listing.conflicts()) status.conflicts.push_back({loser.key.contested(), loser});
+  status.last_error = parts_->last_error();
+  status.sources = parts_->values.health();
+  return status;
+}
+
+uint64_t Store::queue_length() { return parts_->state.outbox.summary().changes; }
+
+std::vector<Rejection> Store::rejections() {
+  std::vector<Rejection> all;
+  for (const local::Queued& queued : parts_->state.outbox.rejected())
+    all.push_back({queued.change.key, *queued.rejection});
+  return all;
+}
+
+void Store::write(std::vector<Edit> edits) {
+  require_writable();
+  parts_->state.outbox.add(std::move(edits));
+}
+
+void Store::move(const Record& record, const Key& to) {
+  Change arrival = Change::copy_of(record, to);
+  arrival.renamed_from = record.key.uuid();
+  Change departure(record.key, Change::Action::remove);
+  departure.base = Base::of(record);
+  write({{std::move(arrival), std::nullopt}, {std::move(departure), std::nullopt}});
+}
+
+void Store::together(const std::function<void()>& work) { parts_->state.database.transact(work); }
+
+void Store::flush() { parts_->state.database.sync(); }
+
+void Store::keep_draft(uint64_t number, const Edit& edit) { parts_->state.drafts.keep(number, edit); }
+
+void Store::discard_draft(uint64_t number) { parts_->state.drafts.discard(number); }
+
+void Store::await_drafts() {
+  // The kernel tells a mount of a file's last close only after that close has returned.
+  const Time called = wall_time();
+  while (parts_->state.drafts.any_between(wall_time() - 500ms, called)) std::this_thread::sleep_for(2ms);
+}
+
+void Store::require_writable() const {
+  if (parts_->read_only) throw Error(Fault::read_only, "the store is open for reading only");
+}
+
+}  // namespace gitkv

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/error.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "engine/git/address.h"
+#include "engine/record/record.h"
+#include "engine/status.h"
+
+namespace gitkv {
+
+struct Parts;
+class Background;
+
+/// A key-value store in a Git repository, as one machine sees it.
+///
+/// Lookups and listings come from a local index, and writes go to a local outbox; only the methods that take a
+/// Patience use the network. Any number of threads may share a Store, and any number of processes a state directory.
+/// Every failure is an Error.
+class Store {
+ public:
+  struct Options {
+    /// $GITKV_STATE_DIR, or gitkv under $XDG_STATE_HOME.
+    static Path default_state_root();
+
+    /// Each store has a directory beneath it. Two roots behave as two machines.
+    Path state_root = default_state_root();
+    uint64_t cache_bytes = uint64_t{1} << 30;
+    /// Never pushes, and refuses writes.
+    bool read_only = false;
+    /// A checkpoint is written at least this often.
+    uint64_t checkpoint_revisions = 256;
+  };
+
+  /// Opens the local state, and queues what a dead mount left unfinished. It doesn't contact the repository.
+  Store(const Address& address, const Options& options);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  /// gitkv/default.git under $XDG_DATA_HOME.
+  static Address default_address();
+  [[nodiscard]] const Address& address() const;
+  [[nodiscard]] const Path& state_directory() const;
+  /// Whether this machine has read the store before, so that it can do without the repository for a while.
+  bool is_known();
+
+  // Keeping in step with the repository.
+
+  /// Makes a local repository if it is missing, and starts the log if there is none. Returns whether it did either.
+  bool create(const Patience& patience);
+  /// Whether the repository has branches that look like records, with or without a log.
+  bool has_records(const Patience& patience);
+  /// Catches up with the log. Throws Fault::no_store for a repository with neither a log nor records.
+  void refresh(const Patience& patience);
+  /// Sends all that is queued, trying again after failures that may pass until the patience or `attempts_max` runs
+  /// out. Throws Fault::pending if some of it is then unsent.
+  void publish(const Patience& patience, int attempts_max = std::numeric_limits<int>::max());
+  /// Publishes, rejected writes too; takes in changes made with plain git; and catches up.
+  void sync(const Patience& patience);
+  /// Fetches every value, and keeps them whatever the cache's limit.
+  void fetch_all(const Patience& patience);
+
+  /// Passes on every change after the revision `since`, or from now on: in order, with no gaps, a batch of whole
+  /// revisions at a time. It waits out failures that may pass, telling `report`, until the patience runs out.
+  void watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
+             const std::function<void(const std::string&)>& report, const Patience& patience);
+
+  struct Upkeep {
+    /// How stale the index may get; by default, what suits the host.
+    std::optional<Duration> max_age;
+    /// A store no larger than this is kept whole in the cache.
+    uint64_t prefetch_bytes = 64 << 20;
+    /// Hears of each new failure.
+    std::function<void(const std::string&)> report;
+  };
+  /// Refreshes, publishes and prefetches on threads of its own, until `stop_upkeep` or destruction.
+  void start_upkeep(const Upkeep& upkeep);
+  void stop_upkeep();
+  /// Whether some process has upkeep running on this state directory.
+  bool is_attended();
+
+  // Reading.
+
+  /// Nothing if the key is absent.
+  std::optional<Record> find(const Uuid& uuid);
+  /// As `find`, but leaves out this machine's queued writes.
+  std::optional<Entry> find_published(const Uuid& uuid);
+  /// As `refresh` and `find`; but on a machine new to a large store, it reads only that key's part of the log.
+  std::optional<Record> find_fresh(const Uuid& uuid, const Patience& patience);
+  /// The key of any record that the store has known, deleted ones too.
+  std::optional<Key> key_of(const Uuid& uuid);
+  /// "published", "queued" or "rejected".
+  std::string_view state_of(const Record& record);
+  /// The value's bytes, checked against their hash.
+  Bytes read(const Value& value, const Patience& patience);
+  /// Null unless they are on this machine.
+  Bytes read_cached(const Value& value);
+  /// Caches `values` in few requests, ahead of reading them.
+  void prefetch(const std::vector<Value>& values, const Patience& patience);
+
+  /// The records whose string keys start with `prefix`, sorted; with an empty prefix, then those with other keys.
+  void scan(std::string_view prefix, const std::function<void(const Record&)>& visit);
+  /// As `scan`, with the directories that were made explicitly, each before what is in it.
+  void scan_with_directories(std::string_view prefix, const std::function<void(const Record&)>& visit);
+  /// A page of all records, or of one directory. `cursor` starts empty, and an empty page is the end. Keys that stay
+  /// throughout appear exactly once.
+  std::vector<Record> next_records(std::string& cursor, size_t count_max);
+  std::vector<Child> next_children(std::string_view directory, std::string& cursor, size_t count_max);
+  /// The records that no path leads to: keys that aren't strings or aren't paths, and those that a directory hides.
+  std::vector<Record> pathless_records();
+  /// Whether `path` was made as a directory, or has keys beneath it.
+  bool is_directory(std::string_view path);
+  bool has_children(std::string_view path);
+
+  /// Changes whenever anything that the methods above return may have.
+  uint64_t version();
+  Status status();
+  /// How many changes wait to be sent.
+  uint64_t queue_length();
+  std::vector<Rejection> rejections();
+
+  // Writing.
+
+  /// Queues edits that will be published in one revision. On return every process here sees them, and they survive
+  /// the death of this one.
+  void write(std::vector<Edit> edits);
+  /// Queues the change of a record's key, over whatever has that key now.
+  void move(const Record& record, const Key& to);
+  /// Queues all the writes that `work` makes, or none of them; nothing else changes meanwhile.
+  void together(const std::function<void()>& work);
+  /// Makes all that was written survive a power cut.
+  void flush();
+
+  /// Keeps an edit that isn't ready to be published. Upkeep must be running; when it stops, or this process dies, the
+  /// draft is queued.
+  void keep_draft(uint64_t number, const Edit& edit);
+  void discard_draft(uint64_t number);
+  /// Waits a moment for files that were just closed on a mount to reach the outbox.
+  void await_drafts();
+
+  /// Reads the store with `find_published`, and returns edits with conditions on what it read. It throws to give up.
+  using Plan = std::function<std::vector<Edit>()>;
+  /// An exact write, decided at the repository. It runs `plan` on the newest state, again and again until the
+  /// conditions hold there. Throws Fault::pending if the outcome is unknown; after
+  /// any other failure nothing was written, nor will be.
+  void transact(const Plan& plan, const Patience& patience);
+
+ private:
+  void require_writable() const;
+
+  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Background> background_;
+};
+
+}  // namespace gitkv

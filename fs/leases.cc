@@ -1,0 +1,21 @@
+#include "fs/leases.h"
+
+namespace gitkv::fs {
+
+Duration Leases::grant(View view) {
+  // One key has any number of spellings in JSON, which would be several names within one view.
+  if (view == View::json || now() < withheld_until_) return {};
+  last_granted_.at(static_cast<size_t>(view)) = now();
+  return kTerm;
+}
+
+Instant Leases::visible_at(View view) {
+  Instant visible;
+  for (size_t other = 0; other < last_granted_.size(); ++other) {
+    if (other != static_cast<size_t>(view)) visible = std::max(visible, last_granted_.at(other) + kTermWithMargin);
+  }
+  if (visible > now()) withheld_until_ = now() + std::chrono::seconds(1);
+  return visible;
+}
+
+}  // namespace gitkv::fs

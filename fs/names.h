@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "fs/volume.h"
+
+namespace gitkv::fs {
+
+/// What a name in a directory stands for, whether or not that exists.
+struct Target {
+  View view;
+  Key key;
+  /// Set if the name is a path, and so could also be a directory.
+  std::optional<std::string> path;
+};
+
+/// Throws for a name that nothing could be created under.
+Target resolve(Volume& volume, const DirectoryNode& parent, std::string_view name);
+
+/// Whether the top directory keeps the name for itself.
+bool is_reserved(std::string_view name);
+/// The node behind a reserved name, if it has one.
+std::optional<NodeId> reserved_node(std::string_view name);
+
+/// A key's name in `.json`.
+std::string json_name(const Key& key);
+
+}  // namespace gitkv::fs

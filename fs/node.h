@@ -1,0 +1,99 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/record/record.h"
+#include "fs/content.h"
+
+namespace gitkv::fs {
+
+/// An inode number. They are never reused.
+using NodeId = uint64_t;
+
+constexpr NodeId kRootNode = 1;
+constexpr NodeId kKeysNode = 2;
+constexpr NodeId kJsonNode = 3;
+constexpr NodeId kStatusNode = 4;
+
+/// The ways in which a record can be named.
+enum class View : uint8_t { uuid, top, keys, json };
+
+/// What the kernel knows as an inode.
+struct Node {
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  NodeId id = 0;
+  /// How often the kernel has been told of it, less what it has forgotten.
+  uint64_t lookups = 0;
+  /// These two aren't stored.
+  std::optional<Time> atime;
+  Time ctime;
+};
+
+/// The kernel allows a directory only one name, so each view has a node of its own for it.
+struct DirectoryNode : Node {
+  DirectoryNode(View in_view, std::string at_path)
+      : view(in_view), path(std::move(at_path)), key(Key::directory(path)) {}
+
+  View view;
+  std::string path;
+  Key key;
+  /// When a name in it last changed on this mount. Storing that would double the entries in the log.
+  std::optional<Time> touched;
+  bool removed = false;
+};
+
+/// What has been done to an open file since it was last queued.
+struct Unsaved {
+  explicit Unsaved(Change initial) : change(std::move(initial)) {}
+
+  /// Everything but the value.
+  Change change;
+  /// The size before the first append; nothing once the value has been changed in any other way.
+  std::optional<uint64_t> appended_from;
+  /// Whether any bytes were written, as opposed to the file just being created or emptied.
+  bool written = false;
+  /// The hash of the content, while that is current.
+  std::optional<Value> value;
+
+  enum class Draft : uint8_t { none, current, outdated };
+  Draft draft = Draft::none;
+};
+
+/// One version of a record, under all its names. A change from elsewhere makes a new node, because the page cache
+/// belongs to the inode: readers of this one keep a whole version.
+struct FileNode : Node {
+  explicit FileNode(Record shown) : record(std::move(shown)) {}
+
+  [[nodiscard]] uint64_t size() const { return content.is_loaded() ? content.bytes().size() : record.value.size; }
+
+  enum class Link : uint8_t {
+    current,
+    superseded,  ///< By a change from elsewhere. What is written to it still goes to its key.
+    unlinked,
+  };
+
+  /// Its attributes include those that are unsaved; its value is the last that was saved.
+  Record record;
+  Link link = Link::current;
+  /// False for a new file until it is first queued.
+  bool stored = true;
+  /// Set while a thread is fetching the content.
+  bool loading = false;
+  /// Set by a write that went past the page cache, which older kernels then leave as it was.
+  bool bypassed_pages = false;
+  int handles = 0;
+  int writers = 0;
+  /// Loaded on demand, and dropped at the last close.
+  Content content;
+  std::unique_ptr<Unsaved> unsaved;
+  /// For a superseded node that goes on showing appends: the version that it has caught up with.
+  Bytes followed;
+};
+
+}  // namespace gitkv::fs

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "fs/node.h"
+
+namespace gitkv::fs {
+
+/// The nodes that the kernel knows, by number and by what they stand for.
+class NodeTable {
+ public:
+  NodeTable();
+
+  /// These throw if the node is unknown, or of another type.
+  Node& node(NodeId id);
+  DirectoryNode& directory(NodeId id);
+  std::shared_ptr<FileNode> file(NodeId id);
+
+  /// Drops the node once the kernel has forgotten it as often as it was told of it.
+  void forget(NodeId id, uint64_t lookups);
+
+  /// The node that the key's names lead to, if it has one.
+  FileNode* current(const Uuid& uuid);
+  /// Brings the key's current node into line with `record`, what the store has now, and returns it. A node that can't
+  /// show that record is superseded. One with unsaved changes is left as it is: they will be the later write.
+  FileNode* reconcile(const Uuid& uuid, const std::optional<Record>& record);
+  /// Makes it the key's current node.
+  FileNode& add_file(Record record);
+  /// The key's current node and those that were superseded.
+  std::vector<FileNode*> versions(const Uuid& uuid);
+  void unlink(FileNode& file);
+  void rekey(FileNode& file, const Key& key);
+
+  DirectoryNode& directory_at(View view, const std::string& path);
+  /// Its nodes in every view.
+  std::vector<DirectoryNode*> directories_at(const std::string& path);
+  void remove_directory(const std::string& path);
+  /// Moves the nodes at and beneath `from`. A move between views makes the nodes of the two trade places.
+  void move_directory(const std::string& from, const std::string& to, bool between_views);
+
+ private:
+  template <typename Kind>
+  Kind& add(std::shared_ptr<Kind> made);
+  void drop_name(FileNode& file);
+
+  NodeId last_id_ = 0;
+  std::unordered_map<NodeId, std::shared_ptr<Node>> nodes_;
+  std::unordered_multimap<Uuid, FileNode*> files_;
+  std::multimap<std::string, DirectoryNode*> directories_;
+};
+
+}  // namespace gitkv::fs

@@ -1,0 +1,108 @@
+#include "fs/open_directories.h"
+
+#include "fs/names.h"
+
+namespace gitkv::fs {
+namespace {
+
+constexpr size_t kPageItems = 512;
+constexpr size_t kDotEntries = 2;
+
+}  // namespace
+
+HandleId OpenDirectories::open(NodeId id) {
+  const Lock lock(volume_.mutex);
+  listings_[++last_handle_].directory = id;
+  return last_handle_;
+}
+
+void OpenDirectories::release(HandleId id) {
+  const Lock lock(volume_.mutex);
+  listings_.erase(id);
+}
+
+void OpenDirectories::read(HandleId id, uint64_t offset, Reply& reply) {
+  const Lock lock(volume_.mutex);
+  Listing& listing = listings_.at(id);
+  DirectoryNode& directory = volume_.nodes.directory(listing.directory);
+  if (offset == 0 || listing.items.empty()) restart(listing, directory);
+  if (const uint64_t version = volume_.store.version(); std::exchange(listing.page_version, version) != version) {
+    listing.page.clear();
+  }
+  for (size_t index = offset;; ++index) {
+    while (index >= listing.items.size()) {
+      if (directory.removed || !extend(listing, directory)) return;
+    }
+    const std::string& name = listing.items[index].name;
+    if (!reply.has_room_for(name)) return;
+    if (index < kDotEntries) {
+      reply.add(name, volume_.describe(directory), index + 1);
+    } else if (Node* node = node_for(listing, index, directory)) {
+      reply.add(name, volume_.announce(*node, view_of(directory)), index + 1);
+    }
+  }
+}
+
+void OpenDirectories::restart(Listing& listing, const DirectoryNode& directory) {
+  listing = {.directory = listing.directory, .items = {{".", {}}, {"..", {}}}};
+  for (const std::shared_ptr<FileNode>& file : volume_.open_files) {
+    if (file->stored || file->link != FileNode::Link::current) continue;
+    const Key& key = file->record.key;
+    if (std::optional<std::string> name = name_in(directory, key)) {
+      listing.items.push_back({std::move(*name), key.uuid()});
+      listing.listed_early.insert(key.uuid());
+    }
+  }
+}
+
+bool OpenDirectories::extend(Listing& listing, const DirectoryNode& directory) {
+  std::vector<Child> children;
+  const auto take = [&](std::vector<Record> records, const auto& name_of) {
+    for (Record& record : records) children.push_back({name_of(record.key), std::move(record)});
+  };
+  if (view_of(directory) == View::uuid) {
+    take(volume_.store.next_records(listing.cursor, kPageItems), [](const Key& key) { return key.uuid().text(); });
+  } else if (directory.view != View::json) {
+    children = volume_.store.next_children(directory.path, listing.cursor, kPageItems);
+  } else if (std::exchange(listing.cursor, "done").empty()) {
+    take(volume_.store.pathless_records(), json_name);
+  }
+
+  listing.page.clear();
+  for (Child& child : children) {
+    const std::optional<Uuid> uuid = child.record ? child.record->key.uuid() : std::optional<Uuid>();
+    const bool is_unreachable =
+        child.name.size() > kNameBytesMax || (directory.id == kRootNode && is_reserved(child.name));
+    if (is_unreachable || (uuid && listing.listed_early.contains(*uuid))) continue;
+    listing.items.push_back({std::move(child.name), uuid});
+    listing.page.push_back(std::move(child.record));
+  }
+  return !children.empty();
+}
+
+View OpenDirectories::view_of(const DirectoryNode& directory) const {
+  return directory.id == kRootNode && volume_.names == Names::uuid ? View::uuid : directory.view;
+}
+
+std::optional<std::string> OpenDirectories::name_in(const DirectoryNode& directory, const Key& key) const {
+  if (view_of(directory) == View::uuid) return key.uuid().text();
+  const std::string path = key.string().value_or("");
+  if (directory.view == View::json) return is_path(path) ? std::optional<std::string>() : json_name(key);
+  if (!is_path(path) || parent_path(path) != directory.path) return std::nullopt;
+  return std::string(last_name(path));
+}
+
+Node* OpenDirectories::node_for(Listing& listing, size_t index, const DirectoryNode& directory) {
+  const Item& item = listing.items[index];
+  const size_t page_start = listing.items.size() - listing.page.size();
+  if (item.uuid) {
+    std::optional<Record> record =
+        index >= page_start ? std::exchange(listing.page[index - page_start], {}) : std::nullopt;
+    return record ? &volume_.file_for(std::move(*record)) : volume_.find_file(*item.uuid);
+  }
+  const std::string path = join_path(directory.path, item.name);
+  return index >= page_start || volume_.store.is_directory(path) ? &volume_.nodes.directory_at(directory.view, path)
+                                                                 : nullptr;
+}
+
+}  // namespace gitkv::fs

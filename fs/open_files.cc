@@ -1,0 +1,142 @@
+#include "fs/open_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "fs/saving.h"
+
+namespace gitkv::fs {
+namespace {
+
+/// As vim names them: `.k.swp`, then `.k.swo` and so on. It calls `fsync` on them as the user types.
+bool is_swap_file(const Key& key) {
+  const std::string path = key.string().value_or("");
+  const std::string_view name = last_name(path);
+  return name.starts_with('.') && name.size() >= 4 && name.substr(name.size() - 4).starts_with(".sw");
+}
+
+/// Whether the process has a descriptor for the inode; true if that can't be told.
+bool has_open(pid_t process, NodeId inode) {
+  const std::string line = fmt::format("\nino:\t{}\n", inode);
+  std::error_code error;
+  for (std::filesystem::directory_iterator item(fmt::format("/proc/{}/fdinfo", process), error), end;
+       !error && item != end; item.increment(error)) {
+    const File info(open(item->path().c_str(), O_RDONLY | O_CLOEXEC));
+    try {
+      const std::string text = info.read_rest();
+      if (contains(text, line) || !contains(text, "\nino:")) return true;
+    } catch (const Error&) {
+      // It was closed meanwhile.
+    }
+  }
+  return bool(error);
+}
+
+}  // namespace
+
+Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
+  const bool writes = (flags & O_ACCMODE) != O_RDONLY;
+  const bool truncates = (flags & O_TRUNC) != 0;
+  if (id == kStatusNode) {
+    if (writes) throw Error(Fault::not_permitted, "the status is read-only");
+    Status status = volume_.store.status();
+    status.process = getpid();
+    const Lock lock(volume_.mutex);
+    handles_[++last_handle_].status = status_json(status);
+    return {.handle = last_handle_, .uncached = true, .read_only = true};
+  }
+
+  const Lock lock(volume_.mutex);
+  const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
+  if ((writes || truncates) && !file->record.is_record())
+    throw Error(Fault::not_permitted, "a conflict's loser is read-only");
+  if (truncates) {
+    file->content = Content::empty();
+    note_content_change(*file, std::nullopt);
+  }
+  const bool changes = writes || truncates || (!file->stored && file->writers == 0);
+  ++file->handles;
+  if (changes) ++file->writers;
+  volume_.open_files.insert(file);
+  // Uncached, an append can't put its bytes in the page cache at an end that the kernel only thinks is the file's.
+  // It also spares each write a request for security.capability.
+  const bool uncached = (flags & O_ACCMODE) == O_WRONLY;
+  handles_[++last_handle_] = {file, "", file->record.key.uuid(), changes, uncached, opener};
+  return {last_handle_, uncached, !changes, !std::exchange(file->bypassed_pages, false)};
+}
+
+std::string OpenFiles::read(HandleId id, uint64_t offset, size_t size, const Patience& patience) {
+  Lock lock(volume_.mutex);
+  const OpenHandle& open = handle(id);
+  if (open.file) load(volume_, *open.file, lock, patience);
+  const std::string_view bytes = open.file ? open.file->content.bytes() : open.status;
+  return std::string(bytes.substr(std::min<uint64_t>(offset, bytes.size()), size));
+}
+
+void OpenFiles::write(HandleId id, uint64_t offset, std::string_view data, bool appending, const Patience& patience) {
+  Lock lock(volume_.mutex);
+  FileNode& file = *handle(id).file;
+  check_value_size((appending ? file.size() : offset) + data.size());
+  load(volume_, file, lock, patience);
+  const uint64_t end = file.size();
+  file.content.write(appending ? end : offset, data);
+  file.bypassed_pages |= handle(id).uncached;
+  note_content_change(file, appending ? end : std::optional<uint64_t>());
+}
+
+void OpenFiles::flush(HandleId id, pid_t closer) {
+  Lock lock(volume_.mutex);
+  const OpenHandle& open = handle(id);
+  if (!open.writes || !open.file->unsaved) return;
+  if (!open.file->unsaved->written) {
+    // For `cmd > file`, bash closes a duplicate descriptor before cmd writes, and every child closes one on exit. A
+    // draft made then would empty the file if we crashed. `: > file` and `touch` differ in closing their last.
+    lock.unlock();
+    if (closer != open.opener || has_open(closer, open.file->id)) return;
+    lock.lock();
+  }
+  keep_draft(volume_, *open.file);
+}
+
+void OpenFiles::sync(HandleId id) {
+  if (const Lock lock(volume_.mutex); const std::shared_ptr<FileNode>& file = handle(id).file) {
+    if (is_swap_file(file->record.key)) {
+      keep_draft(volume_, *file);
+    } else {
+      save(volume_, *file);
+    }
+  }
+  volume_.store.flush();
+}
+
+void OpenFiles::release(HandleId id) {
+  const Lock lock(volume_.mutex);
+  const OpenHandle closed = std::move(handles_.extract(id).mapped());
+  if (!closed.file) return;
+  volume_.progress.notify_all();
+  --closed.file->handles;
+  // If this fails, the draft stands, and the watcher tries again.
+  if (closed.writes && --closed.file->writers == 0) save(volume_, *closed.file);
+  rest_if_idle(volume_, closed.file);
+}
+
+void OpenFiles::release_all() {
+  const Lock lock(volume_.mutex);
+  for (const std::shared_ptr<FileNode>& file : volume_.open_files) save(volume_, *file);
+}
+
+Uuid OpenFiles::locked_record(HandleId id) {
+  const Lock lock(volume_.mutex);
+  return handle(id).opened_as;
+}
+
+std::string OpenFiles::read_link(NodeId id, const Patience& patience) {
+  Lock lock(volume_.mutex);
+  const Value value = volume_.nodes.file(id)->record.value;
+  lock.unlock();
+  if (value.size >= PATH_MAX) throw Error(Fault::name_too_long, "the link is too long");
+  return *volume_.store.read(value, patience);
+}
+
+}  // namespace gitkv::fs

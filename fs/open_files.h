@@ -1,0 +1,60 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "fs/volume.h"
+
+namespace gitkv::fs {
+
+using HandleId = uint64_t;
+
+struct Opened {
+  HandleId handle = 0;
+  /// Whether its reads and writes should bypass the page cache.
+  bool uncached = false;
+  bool read_only = false;
+  /// Whether the pages that the kernel holds are still good.
+  bool keeps_pages = false;
+};
+
+/// Files from `open` to their last `close`.
+class OpenFiles {
+ public:
+  explicit OpenFiles(Volume& volume) : volume_(volume) {}
+
+  /// `flags` are those of open(2); `opener` is the calling thread. It fetches nothing.
+  Opened open(NodeId id, int flags, pid_t opener);
+  std::string read(HandleId id, uint64_t offset, size_t size, const Patience& patience);
+  void write(HandleId id, uint64_t offset, std::string_view data, bool appending, const Patience& patience);
+  /// One of the handle's descriptors is being closed, by the thread `closer`.
+  void flush(HandleId id, pid_t closer);
+  void sync(HandleId id);
+  /// The last descriptor and mapping are gone.
+  void release(HandleId id);
+  /// Saves every file, when the kernel has unmounted us without a word about their last closes.
+  void release_all();
+
+  /// The record that the handle's locks are on: the one that it was opened as, even if it has been renamed since.
+  Uuid locked_record(HandleId id);
+
+  std::string read_link(NodeId id, const Patience& patience);
+
+ private:
+  struct OpenHandle {
+    /// Null for `.status`.
+    std::shared_ptr<FileNode> file;
+    std::string status;
+    Uuid opened_as;
+    bool writes = false;
+    bool uncached = false;
+    pid_t opener = 0;
+  };
+
+  OpenHandle& handle(HandleId id) { return handles_.at(id); }
+
+  Volume& volume_;
+  HandleId last_handle_ = 0;
+  std::unordered_map<HandleId, OpenHandle> handles_;
+};
+
+}  // namespace gitkv::fs

@@ -1,0 +1,135 @@
+#include "fs/saving.h"
+
+namespace gitkv::fs {
+namespace {
+
+using Draft = Unsaved::Draft;
+
+Edit unsaved_edit(FileNode& file) {
+  Unsaved& unsaved = *file.unsaved;
+  const std::string_view bytes = file.content.bytes();
+  if (!unsaved.value) unsaved.value = Value::of(bytes);
+  Edit edit{unsaved.change, Edit::Content{*unsaved.value, bytes}};
+  edit.change.key = file.record.key;
+  edit.change.kind = Kind::file;
+  edit.change.mtime = file.record.mtime;
+  if (unsaved.appended_from) {
+    edit.change.append = bytes.substr(*unsaved.appended_from);
+  } else {
+    edit.change.value = unsaved.value;
+  }
+  return edit;
+}
+
+void outdate_draft(Unsaved& unsaved) {
+  if (unsaved.draft == Draft::current) unsaved.draft = Draft::outdated;
+}
+
+}  // namespace
+
+FileNode& begin_file(Volume& volume, const Key& key, uint32_t mode, bool appending) {
+  Change creation(key, appending ? Change::Action::update : Change::Action::replace);
+  creation.base = Base();
+  creation.mode = mode;
+  Entry entry(key);
+  entry.kind = Kind::file;
+  entry.mode = mode;
+  entry.mtime = wall_time();
+
+  FileNode& file = volume.nodes.add_file({std::move(entry), true});
+  file.stored = false;
+  file.content = Content::empty();
+  file.unsaved = std::make_unique<Unsaved>(std::move(creation));
+  if (appending) file.unsaved->appended_from = 0;
+  return file;
+}
+
+void note_content_change(FileNode& file, std::optional<uint64_t> appended_at) {
+  file.record.mtime = file.ctime = wall_time();
+  if (file.link == FileNode::Link::unlinked) return;
+  if (!file.unsaved) {
+    file.unsaved = std::make_unique<Unsaved>(Change(file.record.key));
+    file.unsaved->change.base = Base::of(file.record);
+    file.unsaved->appended_from = appended_at;
+  }
+  if (!appended_at) file.unsaved->appended_from.reset();
+  file.unsaved->written |= file.size() > 0;
+  file.unsaved->value.reset();
+  outdate_draft(*file.unsaved);
+}
+
+void change_attributes(Volume& volume, FileNode& file, const Change& change) {
+  if (!file.record.is_record()) throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
+  const Entry after = changed(file.record, change);
+  check_xattr_size(after.xattrs);
+  if (!file.unsaved && file.link != FileNode::Link::unlinked) volume.store.write({{change, std::nullopt}});
+  static_cast<Entry&>(file.record) = after;
+  file.ctime = wall_time();
+  if (!file.unsaved) return;
+
+  const std::optional<Base> base = file.unsaved->change.base;
+  file.unsaved->change = merge(std::move(file.unsaved->change), change);
+  file.unsaved->change.base = base;
+  // It may have been closed, with only the kernel's word of that still to come.
+  const bool was_safe = file.unsaved->draft == Draft::current;
+  outdate_draft(*file.unsaved);
+  if (was_safe) keep_draft(volume, file);
+}
+
+void keep_draft(Volume& volume, FileNode& file) {
+  if (!file.unsaved || file.unsaved->draft == Draft::current) return;
+  volume.store.keep_draft(file.id, unsaved_edit(file));
+  file.unsaved->draft = Draft::current;
+}
+
+void save(Volume& volume, FileNode& file) {
+  if (!file.unsaved) return;
+  const Edit edit = unsaved_edit(file);
+  volume.store.together([&] {
+    volume.store.write({edit});
+    if (file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
+  });
+  file.record.value = edit.content->value;
+  file.record.queued = true;
+  file.stored = true;
+  file.unsaved.reset();
+}
+
+void discard_unsaved(Volume& volume, FileNode& file) {
+  if (file.unsaved && file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
+  file.unsaved.reset();
+}
+
+void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) {
+  while (!file.content.is_loaded()) {
+    if (file.loading) {
+      volume.progress.wait_for(lock, Patience::kCheckInterval);
+      patience.check();
+      continue;
+    }
+    const Value value = file.record.value;
+    file.loading = true;
+    lock.unlock();
+    Bytes bytes;
+    std::exception_ptr failure;
+    try {
+      bytes = volume.store.read(value, patience);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    file.loading = false;
+    volume.progress.notify_all();
+    if (failure) std::rethrow_exception(failure);
+    if (!file.content.is_loaded() && file.record.value == value) file.content = Content(bytes);
+  }
+}
+
+void rest_if_idle(Volume& volume, const std::shared_ptr<FileNode>& file) {
+  if (file->handles > 0 || file->unsaved) return;
+  file->content = {};
+  file->followed.reset();
+  volume.open_files.erase(file);
+}
+
+}  // namespace gitkv::fs

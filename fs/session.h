@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "fs/volume.h"
+
+namespace gitkv::fs {
+
+struct MountSettings {
+  Names names = Names::uuid;
+  /// Passed on to the kernel: `ro`, `allow_other`, `noexec` and the like.
+  std::vector<std::string> kernel_options;
+  Store::Upkeep upkeep;
+};
+
+/// The type that the mount table shows.
+constexpr std::string_view kFilesystemType = "fuse.gitkv";
+
+/// Throws, with the remedy, unless this user can use FUSE on this machine.
+void require_fuse();
+
+/// Mounts the store, calls `mounted`, and serves with upkeep running until it is unmounted or gets SIGTERM, SIGINT or
+/// SIGHUP. By then every file that was closed is in the outbox.
+void serve(Store& store, const Path& mount_point, const MountSettings& settings, const std::function<void()>& mounted);
+
+}  // namespace gitkv::fs

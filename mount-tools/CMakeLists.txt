@@ -1,0 +1,4 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(gitkv ${sources})
+target_precompile_headers(gitkv REUSE_FROM engine)
+target_link_libraries(gitkv PRIVATE fs)

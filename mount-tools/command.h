@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace gitkv::tools {
+
+class Invocation;
+
+enum ExitCode : int {
+  kDone = 0,
+  kNoSuchKeyOrConditionFailed = 1,
+  kUsage = 2,
+  kFailed = 3,
+  kQueued = 4,
+};
+
+struct Option {
+  const char* name;
+  /// What its value is called; null if it takes none.
+  const char* value = nullptr;
+  const char* help = "";
+  char letter = 0;
+};
+
+/// A subcommand: all that parsing it and its --help need.
+struct Command {
+  std::string_view name;
+  /// As in the usage line. Those in brackets may be left out.
+  std::string_view arguments;
+  std::string_view summary;
+  std::string_view details;
+  std::vector<Option> options;
+  std::vector<std::string_view> examples;
+  /// Returns on success. What it throws decides the exit code.
+  void (*run)(Invocation&);
+};
+
+/// In the order that --help lists them.
+const std::vector<Command>& all_commands();
+
+// Options that several commands share.
+constexpr Option kJsonKeyOption{"json-key", nullptr, "read KEY as JSON"};
+constexpr Option kNoWaitOption{"no-wait", nullptr, "only queue the write; a mount or the next command sends it"};
+
+Command conflicts_command();
+Command export_command();
+Command get_command();
+Command import_command();
+Command incr_command();
+Command init_command();
+Command ls_command();
+Command mount_command();
+Command mv_command();
+Command put_command();
+Command rm_command();
+Command stat_command();
+Command status_command();
+Command sync_command();
+Command toggle_command();
+Command txn_command();
+Command unmount_command();
+Command uuid_command();
+Command watch_command();
+
+}  // namespace gitkv::tools

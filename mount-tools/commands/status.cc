@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include "mount-tools/invocation.h"
+#include "mount-tools/output.h"
+
+namespace gitkv::tools {
+namespace {
+
+void print_status(const Status& status) {
+  const auto row = [](std::string_view name, const std::string& text) {
+    print(fmt::format("{:10} {}\n", name, printable(text)));
+  };
+  row("store:", status.store);
+  row("state:", status.state_directory);
+  row("revision:",
+      std::to_string(status.revision.number) + (status.published ? ", published " + iso_time(*status.published) : ""));
+  row("records:", fmt::format("{}, with {}", status.records, counted(status.bytes, "byte")));
+  row("queue:", status.queued == 0 ? "empty"
+                                   : fmt::format("{}, the oldest {} s old", counted(status.queued, "change"),
+                                                 status.queue_age().count()));
+  row("conflicts:",
+      status.conflicts.empty() ? "none" : fmt::format("{}; see `gitkv conflicts`", status.conflicts.size()));
+  for (const auto& [key, reason] : status.rejected) row("rejected:", key.display() + ": " + reason);
+  if (status.last_error) row("error:", *status.last_error);
+}
+
+void run(Invocation& invocation) {
+  constexpr std::chrono::seconds kProbeTime{3};
+  Store& store = invocation.local_store();
+  const Patience brief = invocation.line.has("timeout") ? invocation.patience() : Patience(kProbeTime);
+  try {
+    // A mount reports for itself, with credentials that we may lack.
+    if (!invocation.mount()) store.refresh(store.is_known() ? brief : invocation.patience());
+    if (!store.is_attended()) store.publish(brief, 1);
+  } catch (const Error&) {
+    if (!store.is_known()) throw;  // Otherwise the status has it.
+  }
+  const Status status = store.status();
+  invocation.wants_json() ? print(status_json(status)) : print_status(status);
+  if (status.last_error) throw Error(Fault::unreachable, *status.last_error);
+  throw_if_any(status.rejected);
+}
+
+}  // namespace
+
+Command status_command() {
+  return {"status",
+          "",
+          "Show the revision, the queue and what is wrong",
+          "The exit code is 3 if the repository can't be read or written, or has rejected a write.\n",
+          {},
+          {"gitkv -s ~/kv status", "gitkv status --json | jq .queue.length"},
+          run};
+}
+
+}  // namespace gitkv::tools

@@ -1,0 +1,74 @@
+#include "mount-tools/expectation.h"
+
+#include <fmt/core.h>
+
+#include "mount-tools/describe.h"
+#include "mount-tools/units.h"
+
+namespace gitkv::tools {
+
+std::vector<Option> Expectation::options(std::vector<Option> others) {
+  others.insert(others.end(), {{"if-absent", nullptr, "only if the key doesn't exist"},
+                               {"if-present", nullptr, "only if it does"},
+                               {"if-value", "V", "only if its value is exactly V"},
+                               {"if-revision", "N", "only if it last changed in revision N"}});
+  return others;
+}
+
+std::optional<Expectation> Expectation::from(const CommandLine& line) {
+  Expectation expectation{.value = line.value("if-value")};
+  if (line.has("if-absent") || line.has("if-present")) expectation.present = line.has("if-present");
+  if (const auto text = line.value("if-revision")) expectation.revision = {parse_revision(*text, "--if-revision")};
+  if (line.has("if-absent") && (line.has("if-present") || expectation.value || expectation.revision)) {
+    throw UsageError("--if-absent can't hold together with another condition");
+  }
+  if (!expectation.present && !expectation.value && !expectation.revision) return std::nullopt;
+  return expectation;
+}
+
+Condition Expectation::require(Store& store, const Key& key) const {
+  const std::optional<Entry> current = store.find_published(key.uuid());
+  const auto failure = [&](const std::string& why) {
+    return NotSo(fmt::format("condition failed: {} {}", key.display(), why));
+  };
+  if (current && present == false) throw failure("exists");
+  if (!current && (present == true || value || revision > Revision())) throw failure("does not exist");
+  if (current && revision && current->revision != *revision)
+    throw failure(fmt::format("is at revision {}", current->revision.number));
+  if (value && current->value != Value::of(*value)) {
+    throw failure(current->value == Value::of(*value + "\n") ? "has that value, but followed by a newline"
+                                                             : "has another value");
+  }
+  return Condition::unchanged(current);
+}
+
+Edit put_over(const std::optional<Entry>& current, const Key& key, std::string_view value) {
+  if (key.space() != Key::Space::record) throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
+  Edit edit = Edit::put(key, value);
+  if (current && current->kind != Kind::file) edit.change.action = Change::Action::replace;
+  return edit;
+}
+
+void rewrite_text(Invocation& invocation, const std::function<std::string(std::optional<std::string_view>)>& next) {
+  constexpr uint64_t kTextBytesMax = 1024;
+  const Key key = invocation.key(0);
+  Store& store = invocation.local_store();
+  std::string text;
+  std::string value;
+  invocation.transact([&] {
+    const std::optional<Entry> current = store.find_published(key.uuid());
+    if (current && (current->kind != Kind::file || current->value.size > kTextBytesMax)) {
+      throw Error(Fault::invalid, key.display() + " doesn't hold a short text");
+    }
+    value = current ? *store.read(current->value, invocation.patience()) : "";
+    const std::string_view old = trim(without_byte_order_mark(value));
+    text = next(old.empty() ? std::optional<std::string_view>() : old);
+    value.replace(old.empty() ? 0 : old.data() - value.data(), old.empty() ? value.size() : old.size(), text);
+    Edit edit = put_over(current, key, value);
+    edit.change.condition = Condition::unchanged(current);
+    return std::vector{edit};
+  });
+  invocation.wants_json() ? JsonLine().key(key).text("value", text).print() : print(text + "\n");
+}
+
+}  // namespace gitkv::tools

@@ -1,0 +1,104 @@
+#include "mount-tools/file_tree.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+
+namespace gitkv::tools {
+namespace {
+
+namespace files = std::filesystem;
+
+void read_xattrs(const Path& path, Change& change) {
+  static std::array<char, 1 << 16> names;
+  static std::array<char, 1 << 16> value;
+  const ssize_t size = llistxattr(path.c_str(), names.data(), names.size());
+  for (std::string_view rest(names.data(), std::max<ssize_t>(size, 0)); !rest.empty();) {
+    const std::string name(take_until(rest, '\0'));
+    if (!is_storable_xattr(name)) continue;
+    const ssize_t length = lgetxattr(path.c_str(), name.c_str(), value.data(), value.size());
+    if (length < 0) throw_system_error("cannot read the xattr " + printable(name));
+    change.xattrs[name].emplace(value.data(), length);
+  }
+}
+
+Incoming read_item(const Path& path, const std::string& relative) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0) throw_system_error("cannot read it");
+  const bool is_directory = S_ISDIR(status.st_mode);
+  Incoming incoming{
+      Change(is_directory ? Key::directory(relative) : Key::from_string(relative), Change::Action::replace), {}};
+  Change& change = incoming.change;
+  if (S_ISREG(status.st_mode)) {
+    check_value_size(status.st_size);
+    incoming.value = File(path, O_RDONLY | O_NOFOLLOW).read_rest(kValueBytesMax);
+  } else if (S_ISLNK(status.st_mode)) {
+    change.kind = Kind::symlink;
+    incoming.value = files::read_symlink(path).native();
+  } else if (!is_directory) {
+    throw Error(Fault::invalid, "only files, links and directories can be stored");
+  }
+  if (incoming.value) change.value = Value::of(*incoming.value);
+  change.mode = status.st_mode & ALLPERMS;
+  change.mtime = to_time(status.st_mtim);
+  read_xattrs(path, change);
+  return incoming;
+}
+
+}  // namespace
+
+void read_tree(const Path& root, const std::function<void(Incoming)>& take) {
+  const size_t prefix_size = (root / "").native().size();
+  for (const files::directory_entry& item : files::recursive_directory_iterator(root)) {
+    try {
+      take(read_item(item.path(), item.path().native().substr(prefix_size)));
+    } catch (const Error& error) {
+      throw Error(error.fault(), printable(item.path().native()) + ": " + error.what());
+    }
+  }
+}
+
+TreeWriter::TreeWriter(Path root) : root_(std::move(root)) {
+  make_directories(root_);
+  if (!files::is_empty(root_))
+    throw Error(Fault::not_empty, printable(root_.native()) + " is not empty; export to a new directory");
+}
+
+void TreeWriter::add(const Entry& entry, std::string_view value) {
+  const Path path = root_ / entry.key.string().value();
+  files::create_directories(entry.kind == Kind::directory ? path : path.parent_path());
+  if (entry.kind == Kind::directory) return directories_.push_back(entry);
+  if (entry.kind == Kind::symlink) {
+    files::create_symlink(value, path);
+  } else {
+    File(path, O_WRONLY | O_CREAT | O_EXCL, 0600).write(value);
+  }
+  set_attributes(entry);
+}
+
+void TreeWriter::finish() {
+  for (; !directories_.empty(); directories_.pop_back()) set_attributes(directories_.back());
+}
+
+void TreeWriter::set_attributes(const Entry& entry) const {
+  const Path path = root_ / entry.key.string().value();
+  const auto check = [&](int result) {
+    if (result != 0) throw_system_error("cannot set the attributes of " + printable(path.native()));
+  };
+  if (entry.kind != Kind::symlink) {
+    for (const auto& [name, value] : entry.xattrs)
+      check(lsetxattr(path.c_str(), name.c_str(), value.data(), value.size(), 0));
+    // Whoever can push must not be able to plant a program that runs as the one who exports.
+    check(chmod(path.c_str(), entry.kind == Kind::file ? entry.mode & ~(S_ISUID | S_ISGID) : entry.mode));
+  }
+  const std::array<timespec, 2> times{to_timespec(entry.mtime), to_timespec(entry.mtime)};
+  check(utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW));
+}
+
+}  // namespace gitkv::tools

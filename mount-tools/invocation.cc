@@ -1,0 +1,174 @@
+#include "mount-tools/invocation.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "fs/leases.h"
+#include "mount-tools/describe.h"
+#include "mount-tools/units.h"
+
+namespace gitkv::tools {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The gitkv mount that `path` is in, unless `path` is a repository that is kept there.
+std::optional<Mounted> mount_named_by(const std::string& path) {
+  std::optional<Mounted> mounted = Mounted::containing(path);
+  if (!mounted || !mounted->is_gitkv()) return std::nullopt;
+  std::error_code ignored;
+  const bool is_plain_directory =
+      std::filesystem::is_directory(path, ignored) && !exists(Path(path) / "objects/pack", ignored);
+  return mounted->point == real_path(path) || is_plain_directory ? mounted : std::nullopt;
+}
+
+std::atomic<bool> interrupted = false;
+
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+Invocation::Invocation(const CommandLine& parsed)
+    : line(parsed), timeout_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
+
+const Patience& Invocation::patience() { return patience_ ? *patience_ : patience_.emplace(timeout_); }
+
+std::optional<std::string> Invocation::named_store() const {
+  return line.has("store") ? line.value("store") : environment("GITKV_STORE");
+}
+
+Store& Invocation::local_store() {
+  if (store_) return *store_;
+  const std::optional<std::string> named = named_store();
+  std::error_code ignored;
+  const std::string place = named.value_or(std::filesystem::current_path(ignored));
+  if (const std::optional<Mounted> mounted = place.empty() ? std::nullopt : mount_named_by(place)) {
+    use(*mounted);
+  } else {
+    store_ = std::make_unique<Store>(named ? Address::parse(*named) : Store::default_address(), Store::Options());
+  }
+  store_->await_drafts();
+  return *store_;
+}
+
+const std::optional<Mounted>& Invocation::mount() {
+  local_store();
+  return mount_;
+}
+
+void Invocation::use(const Mounted& mounted) {
+  Store::Options options;
+  if (const std::optional<Mounted::Daemon> daemon = mounted.daemon()) {
+    options.state_root = daemon->state_root;
+    mount_ = mounted;
+  }
+  store_ = std::make_unique<Store>(Address::parse(mounted.source), options);
+}
+
+Store& Invocation::store() {
+  refresh_if_possible([&] { store_->refresh(patience()); });
+  return *store_;
+}
+
+void Invocation::refresh_if_possible(const std::function<void()>& refresh) {
+  Store& opened = local_store();
+  if (std::exchange(refreshed_, true) || (line.has("no-wait") && opened.is_known())) return;
+  try {
+    refresh();
+    send_leftovers();
+  } catch (const Error& error) {
+    // A mount has its own credentials, and keeps the local state fresh.
+    const bool is_bearable = is_passing(error) || (error.fault() == Fault::denied && mount_);
+    if (!is_bearable || !opened.is_known()) throw;
+    stale_ = error;
+    if (!writes())
+      warn(fmt::format("using revision {} from this machine: {}", opened.status().revision.number, error.what()));
+  }
+}
+
+bool Invocation::writes() const {
+  return std::ranges::any_of(line.command->options,
+                             [](const Option& option) { return std::string_view(option.name) == kNoWaitOption.name; });
+}
+
+void Invocation::send_leftovers() {
+  if (store_->is_attended()) return;
+  try {
+    store_->publish(patience().within(timeout_ / 3), 1);
+  } catch (const Error&) {
+    // They stay queued, and `status` says why.
+  }
+}
+
+Key Invocation::literal_key(size_t argument) const {
+  const std::string& text = line.arguments.at(argument);
+  try {
+    return line.has("json-key") ? Key::from_json(text) : Key::from_string(text);
+  } catch (const Error& error) {
+    throw UsageError(std::string("bad key: ") + error.what());
+  }
+}
+
+Key Invocation::key(size_t argument) {
+  const Key literal = literal_key(argument);
+  const std::optional<Uuid> uuid = line.has("json-key") ? std::nullopt : Uuid::parse(line.arguments[argument]);
+  return uuid ? store().key_of(*uuid).value_or(literal) : literal;
+}
+
+Record Invocation::record(size_t argument) {
+  const Key wanted = key(argument);
+  std::optional<Record> found;
+  if (!writes()) refresh_if_possible([&] { found = store_->find_fresh(wanted.uuid(), patience()); });
+  if (!found) found = store().find(wanted.uuid());
+  if (found && found->value.blob) return *found;
+  // Only the repository can say that a key is missing.
+  if (stale_) throw Error(stale_->fault(), "cannot tell whether " + wanted.display() + " exists: " + stale_->what());
+  throw NotSo("no such key: " + wanted.display());
+}
+
+void Invocation::finish_write(const std::vector<Key>& keys) {
+  const Instant written = now();
+  store_->flush();
+  if (!line.has("no-wait")) store_->publish(patience());
+  await_mounts(written);
+  std::vector<Rejection> ours = store_->rejections();
+  std::erase_if(ours, [&](const Rejection& rejection) { return std::ranges::count(keys, rejection.key) == 0; });
+  throw_if_any(ours);
+}
+
+void Invocation::transact(const Store::Plan& plan) {
+  if (line.has("no-wait")) throw UsageError("a condition is decided at the repository, so it can't go with --no-wait");
+  if (!local_store().is_known()) store();
+  catch_interrupts();
+  store_->transact(plan, Patience([] { return interrupted.load(); }).within(timeout_));
+  await_mounts(now());
+}
+
+void Invocation::report(const Key& key) {
+  if (!wants_json()) return;
+  const std::optional<Record> found = store_->find(key.uuid());
+  (found ? describe(*store_, *found) : JsonLine().key(key).text("kind", kind_name(Kind::deleted))).print();
+}
+
+void Invocation::await_mounts(Instant changed) {
+  if (local_store().is_attended()) std::this_thread::sleep_until(changed + fs::Leases::kTermWithMargin);
+}
+
+std::string read_input(uint64_t size_max) {
+  std::string input = File(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)).read_rest(size_max);
+  if (input.size() <= size_max) return input;
+  throw Error(Fault::too_large, fmt::format("the input is over the limit of {} MiB; split it", size_max >> 20));
+}
+
+}  // namespace gitkv::tools

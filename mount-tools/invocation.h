@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/store.h"
+#include "mount-tools/command_line.h"
+#include "mount-tools/mount_table.h"
+
+namespace gitkv::tools {
+
+/// A plain "no": the key is missing, or a condition doesn't hold.
+class NotSo : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// One run of a command, and the steps that commands have in common.
+class Invocation {
+ public:
+  explicit Invocation(const CommandLine& parsed);
+
+  const CommandLine& line;
+
+  [[nodiscard]] bool wants_json() const { return line.has("json"); }
+  [[nodiscard]] Duration timeout() const { return timeout_; }
+  /// Ends after --timeout, counted from the first call.
+  const Patience& patience();
+
+  /// The store that the user named, by -s or $GITKV_STORE.
+  [[nodiscard]] std::optional<std::string> named_store() const;
+  /// The store to use, not yet brought up to date.
+  Store& local_store();
+  /// The mount through which that store was named, if it was.
+  const std::optional<Mounted>& mount();
+  /// Uses the store of this mount, whatever else was named.
+  void use(const Mounted& mounted);
+
+  /// The store, brought up to date. If the repository is out of reach, a known store is used as it is, with a warning.
+  Store& store();
+  /// The key in an argument: JSON with --json-key, and otherwise a string.
+  [[nodiscard]] Key literal_key(size_t argument) const;
+  /// The same, unless the argument is a known UUID.
+  Key key(size_t argument);
+  /// The record that an argument names. Throws NotSo if there is none.
+  Record record(size_t argument);
+
+  /// Waits until what was written is in the repository, unless --no-wait was given.
+  void finish_write(const std::vector<Key>& keys);
+  /// An exact write. An interrupt withdraws it, if that is still possible.
+  void transact(const Store::Plan& plan);
+  /// With --json, prints what became of the key.
+  void report(const Key& key);
+  /// Waits until the mounts on this machine show all that the store did at the time `changed`.
+  void await_mounts(Instant changed);
+
+ private:
+  /// Whether the command queues writes, and so will say itself if the repository is out of reach.
+  [[nodiscard]] bool writes() const;
+  void send_leftovers();
+  /// Runs `refresh`, and bears its failure if the local state can stand in.
+  void refresh_if_possible(const std::function<void()>& refresh);
+
+  Duration timeout_;
+  std::optional<Patience> patience_;
+  std::optional<Mounted> mount_;
+  std::unique_ptr<Store> store_;
+  bool refreshed_ = false;
+  /// Why the store may be out of date.
+  std::optional<Error> stale_;
+};
+
+/// All of standard input. Throws Fault::too_large soon after `size_max`.
+std::string read_input(uint64_t size_max);
+
+}  // namespace gitkv::tools
