@@ -16,6 +16,8 @@ constexpr const char* kLogRef = "refs/heads/gitkv";
 constexpr const char* kKeepRef = "refs/heads/gitkv-keep";
 /// The newest revision whose records' refs are all known to be in place.
 constexpr const char* kAppliedRef = "refs/heads/gitkv-applied";
+/// Each of these briefly holds large values that one machine has sent ahead of their revision.
+constexpr const char* kStagingRefPrefix = "refs/heads/gitkv-staged-";
 
 constexpr const char* kHeadFile = "head.json";
 constexpr const char* kChangesFile = "changes.tsv";

@@ -243,7 +243,7 @@ Refused Committer::push(const std::vector<git::RefUpdate>& updates, std::string_
 std::string Committer::staging_ref() {
   // Named for the state directory, so that the next push from here clears what a crash left.
   constexpr std::string_view kNote = "staging ref";
-  if (!state_.notes.get(kNote)) state_.notes.set(kNote, std::string(log::kLogRef) + "-staged-" + random_id());
+  if (!state_.notes.get(kNote)) state_.notes.set(kNote, log::kStagingRefPrefix + random_id());
   return *state_.notes.get(kNote);
 }
 
