@@ -7,7 +7,7 @@ add_library(engine STATIC ${sources})
 set_target_properties(engine PROPERTIES OUTPUT_NAME gitkv)
 target_include_directories(engine PRIVATE ${UTFCPP_INCLUDE_DIR})
 # Most of a small file's compile time is these. The other targets reuse them.
-target_precompile_headers(engine PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <condition_variable>
+target_precompile_headers(engine PRIVATE <algorithm> <array> <atomic> <charconv> <chrono>
                           <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <string> <thread>
                           <unordered_map> <vector>)
 target_link_libraries(engine PUBLIC fmt::fmt Threads::Threads

@@ -22,27 +22,17 @@ Background::Background(Parts& parts, Store::Upkeep upkeep)
   if (!parts.read_only) start(&Background::publish, {100ms, longest});
 }
 
-Background::~Background() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  stop_signal_.notify_all();
-}
+Background::~Background() { stop_.raise(); }
 
 void Background::repeat(Job job, Backoff backoff) {
-  const Patience until_stopped([this] { return stopping_.load(); });
-  while (!stopping_) {
-    Duration rest{};
+  while (!stop_.is_raised()) {
     try {
-      rest = (this->*job)(until_stopped);
+      stop_.rest((this->*job)(stop_.patience()));
       backoff.reset();
     } catch (const std::exception& failure) {
-      if (!stopping_) report(failure.what());
-      rest = backoff.next();
+      if (!stop_.is_raised()) report(failure.what());
+      stop_.rest(backoff.next());
     }
-    std::unique_lock lock(mutex_);
-    stop_signal_.wait_for(lock, rest, [this] { return stopping_.load(); });
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <condition_variable>
 #include <thread>
 
 #include "engine/base/backoff.h"
+#include "engine/base/stop_signal.h"
 #include "engine/parts.h"
 
 namespace gitkv {
@@ -38,9 +38,8 @@ class Background {
   local::Index::ValueCursor prefetched_;
 
   std::mutex mutex_;
-  std::condition_variable stop_signal_;
-  std::atomic<bool> stopping_ = false;
   std::string last_reported_;
+  StopSignal stop_;
   std::vector<std::jthread> threads_;
 };
 

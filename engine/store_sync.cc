@@ -72,7 +72,9 @@ std::optional<Record> Store::find_fresh(const Uuid& uuid, const Patience& patien
   if (const ObjectId tip =
           is_new_here ? git::target(parts_->follower.list_log_refs(patience), log::kLogRef) : ObjectId()) {
     const log::Slice slice(parts_->remote, tip, Revision(), {.only = {{uuid}}}, patience);
-    if (slice.tip().head.totals.records > kWorthIndexingMax) {
+    uint64_t weight = 0;
+    for (const log::Run& run : slice.tip().head.runs) weight += run.weight;
+    if (weight > kWorthIndexingMax) {
       const std::vector<Entry> entries = slice.entries();
       return entries.empty() || !entries.back().exists() ? std::optional<Record>() : Record(entries.back(), false);
     }

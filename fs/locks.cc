@@ -5,9 +5,6 @@ namespace {
 
 using Type = RangeLock::Type;
 
-/// The kernel tells us of a last close only after it has returned, so a lock that is in the way may be as good as gone.
-constexpr std::chrono::milliseconds kReleaseDelayMax{25};
-
 bool overlap(const RangeLock& one, const RangeLock& other) {
   return one.record == other.record && one.by_flock == other.by_flock && one.first <= other.last &&
          other.first <= one.last;
@@ -25,9 +22,9 @@ void Locks::set(const RangeLock& wanted, bool may_wait, const Patience& patience
   std::unique_lock lock(mutex_);
   // As in the kernel, `flock` gives up the old lock first, or two that upgrade would wait for each other for ever.
   if (wanted.by_flock && conflict(wanted) != nullptr) lift(wanted);
-  while (!lifted_.wait_for(lock, kReleaseDelayMax, [&] { return conflict(wanted) == nullptr; })) {
-    if (!may_wait) throw Error(Fault::would_block, "the lock is taken");
-    patience.check();
+  // Even one that may not wait does so briefly: the lock in its way may be of a file that has just been closed.
+  if (!(may_wait ? patience : Patience(kReleaseDelayMax)).await([&] { return conflict(wanted) == nullptr; }, &lock)) {
+    throw may_wait ? Error(Fault::interrupted, "interrupted") : Error(Fault::would_block, "the lock is taken");
   }
   lift(wanted);
   if (wanted.type != Type::none) held_.push_back(wanted);
@@ -40,7 +37,7 @@ void Locks::release_owner(const Uuid& record, uint64_t owner) {
 
 void Locks::release_handle(HandleId handle) {
   const std::scoped_lock lock(mutex_);
-  if (held_.remove_if([&](const RangeLock& held) { return held.handle == handle; }) > 0) lifted_.notify_all();
+  held_.remove_if([&](const RangeLock& held) { return held.handle == handle; });
 }
 
 const RangeLock* Locks::conflict(const RangeLock& wanted) const {
@@ -61,7 +58,6 @@ void Locks::lift(const RangeLock& wanted) {
     if (held->first < wanted.first) held_.insert(held, *held)->last = wanted.first - 1;
     if (held->last > wanted.last) held_.insert(held, *held)->first = wanted.last + 1;
     held = held_.erase(held);
-    lifted_.notify_all();
   }
 }
 

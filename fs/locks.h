@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <list>
 #include <mutex>
 
@@ -41,7 +40,6 @@ class Locks {
   void lift(const RangeLock& wanted);
 
   std::mutex mutex_;
-  std::condition_variable lifted_;
   std::list<RangeLock> held_;
 };
 

@@ -17,6 +17,9 @@ constexpr NodeId kKeysNode = 2;
 constexpr NodeId kJsonNode = 3;
 constexpr NodeId kStatusNode = 4;
 
+/// The kernel tells us of a file's last close only after that has returned, but seldom much later.
+constexpr std::chrono::milliseconds kReleaseDelayMax{50};
+
 /// The ways in which a record can be named.
 enum class View : uint8_t { uuid, top, keys, json };
 
@@ -46,6 +49,9 @@ struct DirectoryNode : Node {
   /// When a name in it last changed on this mount. Storing that would double the entries in the log.
   std::optional<Time> touched;
   bool removed = false;
+  /// Moved through another view. It serves those who are in it, but is never looked up again: the kernel still has it
+  /// under its old name, and fails a rename with ESTALE if it must move that.
+  bool retired = false;
 };
 
 /// What has been done to an open file since it was last queued.

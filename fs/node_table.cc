@@ -110,7 +110,7 @@ void NodeTable::drop_name(FileNode& file) {
 
 DirectoryNode& NodeTable::directory_at(View view, const std::string& path) {
   for (DirectoryNode* known : directories_at(path)) {
-    if (known->view == view) return *known;
+    if (known->view == view && !known->retired) return *known;
   }
   return *directories_.emplace(path, &add(std::make_shared<DirectoryNode>(view, path)))->second;
 }
@@ -126,7 +126,7 @@ void NodeTable::remove_directory(const std::string& path) {
   directories_.erase(path);
 }
 
-void NodeTable::move_directory(const std::string& from, const std::string& to, bool between_views) {
+void NodeTable::move_directory(const std::string& from, const std::string& to, View from_view, View to_view) {
   std::vector<DirectoryNode*> moved = directories_at(from);
   directories_.erase(from);
   const std::string beneath = from + "/";
@@ -138,7 +138,8 @@ void NodeTable::move_directory(const std::string& from, const std::string& to, b
   for (DirectoryNode* known : moved) remove_directory(known->path);
   for (DirectoryNode* known : moved) {
     known->key = Key::directory(known->path);
-    if (between_views) known->view = known->view == View::top ? View::keys : View::top;
+    if (known->view != from_view) known->retired = true;
+    if (!known->retired) known->view = to_view;
     directories_.emplace(known->path, known);
   }
 }

@@ -38,8 +38,8 @@ class NodeTable {
   /// Its nodes in every view.
   std::vector<DirectoryNode*> directories_at(const std::string& path);
   void remove_directory(const std::string& path);
-  /// Moves the nodes at and beneath `from`. A move between views makes the nodes of the two trade places.
-  void move_directory(const std::string& from, const std::string& to, bool between_views);
+  /// Moves the nodes at and beneath `from`, and retires those that the kernel doesn't know to have moved.
+  void move_directory(const std::string& from, const std::string& to, View from_view, View to_view);
 
  private:
   template <typename Kind>

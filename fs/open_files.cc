@@ -114,7 +114,6 @@ void OpenFiles::release(HandleId id) {
   const Lock lock(volume_.mutex);
   const OpenHandle closed = std::move(handles_.extract(id).mapped());
   if (!closed.file) return;
-  volume_.progress.notify_all();
   --closed.file->handles;
   // If this fails, the draft stands, and the watcher tries again.
   if (closed.writes && --closed.file->writers == 0) save(volume_, *closed.file);

@@ -103,8 +103,7 @@ void discard_unsaved(Volume& volume, FileNode& file) {
 void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) {
   while (!file.content.is_loaded()) {
     if (file.loading) {
-      volume.progress.wait_for(lock, Patience::kCheckInterval);
-      patience.check();
+      if (!patience.await([&] { return !file.loading; }, &lock)) patience.check();
       continue;
     }
     const Value value = file.record.value;
@@ -119,7 +118,6 @@ void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) 
     }
     lock.lock();
     file.loading = false;
-    volume.progress.notify_all();
     if (failure) std::rethrow_exception(failure);
     if (!file.content.is_loaded() && file.record.value == value) file.content = Content(bytes);
   }

@@ -175,12 +175,12 @@ void Tree::rename(NodeId parent, std::string_view name, NodeId new_parent, std::
 }
 
 void Tree::await_closing(const Uuid& uuid, Lock& lock) {
-  // `close` returns before the kernel tells us of it. Waiting lets `cmd > tmp && mv tmp k` queue one whole value.
-  constexpr std::chrono::milliseconds kReleaseDelayMax{50};
-  volume_.progress.wait_for(lock, kReleaseDelayMax, [&] {
+  // Waiting lets `cmd > tmp && mv tmp k` queue one whole value.
+  const auto is_settled = [&] {
     const FileNode* file = volume_.nodes.current(uuid);
     return file == nullptr || !file->unsaved || file->unsaved->draft != Unsaved::Draft::current;
-  });
+  };
+  Patience(kReleaseDelayMax).await(is_settled, &lock);
 }
 
 std::vector<FileNode*> Tree::unstored_beneath(const std::string& path) {
@@ -241,6 +241,7 @@ void Tree::move_nodes(const Key& from, const Key& to) {
 void Tree::move_directory(const Target& from, const Target& to) {
   const std::string& old_path = *from.path;
   const std::string& new_path = directory_path(to);
+  if (new_path == old_path) return volume_.nodes.move_directory(old_path, new_path, from.view, to.view);
   if ((new_path + "/").starts_with(old_path + "/")) throw Error(Fault::invalid, "a directory can't move into itself");
   require_empty(new_path);
 
@@ -259,7 +260,7 @@ void Tree::move_directory(const Target& from, const Target& to) {
     keep_parent(from);
   });
   for (const auto& [old_key, new_key] : moves) move_nodes(old_key, new_key);
-  volume_.nodes.move_directory(old_path, new_path, from.view != to.view);
+  volume_.nodes.move_directory(old_path, new_path, from.view, to.view);
 }
 
 void Tree::keep_parent(const Target& removed) {

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <condition_variable>
 #include <mutex>
 #include <set>
 
@@ -49,8 +48,6 @@ struct Volume {
   const Time mounted_at = wall_time();
 
   std::mutex mutex;
-  /// Signalled when a file is loaded or closed.
-  std::condition_variable progress;
   NodeTable nodes;
   Leases leases;
   /// The files that are open, or that still have unsaved changes.

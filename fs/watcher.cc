@@ -5,19 +5,16 @@
 namespace gitkv::fs {
 
 Watcher::Watcher(Volume& volume, std::function<void(NodeId)> invalidate)
-    : volume_(volume),
-      invalidate_(std::move(invalidate)),
-      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+    : volume_(volume), invalidate_(std::move(invalidate)), thread_([this] { run(); }) {}
 
-void Watcher::run(const std::stop_token& stop) {
-  const Patience patience([&] { return stop.stop_requested(); });
-  for (; !stop.stop_requested(); patience.sleep(std::chrono::milliseconds(100))) {
+void Watcher::run() {
+  for (; !stop_.is_raised(); stop_.rest(std::chrono::milliseconds(100))) {
     Lock lock(volume_.mutex);
     const std::vector<std::shared_ptr<FileNode>> files(volume_.open_files.begin(), volume_.open_files.end());
     lock.unlock();
     for (const std::shared_ptr<FileNode>& file : files) {
       try {
-        refresh(file, patience);
+        refresh(file, stop_.patience());
       } catch (const Error&) {
         // A full disk, or a value out of reach: the next round tries again.
       }

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "engine/base/stop_signal.h"
 #include "fs/volume.h"
 
 namespace gitkv::fs {
@@ -12,9 +13,12 @@ class Watcher {
  public:
   /// `invalidate` makes the kernel ask again for a node's attributes.
   Watcher(Volume& volume, std::function<void(NodeId)> invalidate);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher() { stop_.raise(); }
 
  private:
-  void run(const std::stop_token& stop);
+  void run();
   void refresh(const std::shared_ptr<FileNode>& file, const Patience& patience);
   /// When two machines append at once, the log's order isn't the one that this mount's readers have seen. They keep
   /// their inode, which gets the other machine's lines at its end; new readers get the log's order.
@@ -22,6 +26,7 @@ class Watcher {
 
   Volume& volume_;
   std::function<void(NodeId)> invalidate_;
+  StopSignal stop_;
   std::jthread thread_;
 };
 

@@ -74,12 +74,12 @@ void File::sync() const {
 
 FileLock::FileLock(const Path& path, const Patience& patience) : file_(path, O_RDWR | O_CREAT) {
   // Polled, because a blocking flock can't be given a deadline.
-  for (Duration pause = std::chrono::microseconds(200); flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0;) {
+  const auto taken = [&] {
+    if (flock(file_.descriptor(), LOCK_EX | LOCK_NB) == 0) return true;
     if (errno != EWOULDBLOCK) throw_system_error("cannot lock " + printable(path.native()));
-    patience.check();
-    patience.sleep(pause);
-    pause = std::min<Duration>(pause * 2, std::chrono::milliseconds(4));
-  }
+    return false;
+  };
+  while (!patience.await(taken)) patience.check();
 }
 
 std::optional<FileLock> FileLock::try_take(const Path& path) {

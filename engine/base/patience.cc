@@ -25,4 +25,15 @@ void Patience::sleep(Duration duration) const {
   while (now() < end && !exhausted()) std::this_thread::sleep_until(std::min(end, now() + kCheckInterval));
 }
 
+bool Patience::await(const std::function<bool()>& ready, std::unique_lock<std::mutex>* lock) const {
+  constexpr Duration kPauseMax = std::chrono::milliseconds(4);
+  for (Duration pause = std::chrono::microseconds(50); !ready(); pause = std::min(pause * 2, kPauseMax)) {
+    if (exhausted()) return false;
+    if (lock != nullptr) lock->unlock();
+    std::this_thread::sleep_for(pause);
+    if (lock != nullptr) lock->lock();
+  }
+  return true;
+}
+
 }  // namespace gitkv

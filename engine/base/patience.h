@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include "engine/base/time.h"
 
@@ -25,6 +26,10 @@ class Patience {
   void check() const;
   /// Sleeps for `duration`, or until the patience is exhausted.
   void sleep(Duration duration) const;
+  /// Asks `ready`, ever less often, until it says yes or the patience is exhausted; returns its last answer. `lock`,
+  /// if given, is released in between. This also serves in place of a condition variable's timed wait, which never ends
+  /// under libfaketime.
+  bool await(const std::function<bool()>& ready, std::unique_lock<std::mutex>* lock = nullptr) const;
 
  private:
   Instant deadline_ = Instant::max();

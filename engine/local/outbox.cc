@@ -89,7 +89,9 @@ std::optional<Change> Outbox::cancel_creation(const Key& key) {
     chain.push_back(queued->id);
     const Change& change = queued->change;
     if (change.base->blob || !(change.action == Action::replace || change.writes_value())) continue;
-    if (change.key.space() != Key::Space::record) {
+    if (const std::optional<Queued> before = find(queued->previous)) {
+      if (before->change.action != Action::remove) continue;
+    } else if (change.key.space() != Key::Space::record) {
       const std::optional<Entry> published = index_.published(key.uuid());
       if (published && published->exists()) return std::nullopt;
     }

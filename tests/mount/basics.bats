@@ -219,3 +219,16 @@ load ../support/common
   gitkv -s n sync
   is "$(fresh get log) $(fresh get from-m) $(fresh get from-n)" "once m n"
 }
+
+@test "a directory can be moved through one view, and then through the other" {
+  mount_on m
+  mkdir m/.keys/x m/.keys/p m/.keys/d
+  rename() { perl -e 'rename $ARGV[0], $ARGV[1] or die $!' "$@"; }
+  rename m/x m/p/x
+  rename m/.keys/p/x m/.keys/y
+  rename m/.keys/y m/y
+  rename m/.keys/y m/.keys/d
+  rmdir m/.keys/d
+  gitkv -s m sync
+  is "$(ls m/.keys)" p
+}
