@@ -1,0 +1,43 @@
+#include "tests/model/host.h"
+
+#include <fcntl.h>
+
+#include "tests/model/trial.h"
+
+namespace model {
+namespace {
+
+const Path kControl = "host";
+
+}  // namespace
+
+Host::Host() {
+  create_directory(kControl);
+  recover();
+}
+
+std::string Host::url() const {
+  return "http://127.0.0.1:" + std::to_string(std::stoi(read_file(kControl / "port"))) + "/store.git";
+}
+
+void Host::go_down() {
+  note("host: goes down");
+  process_.reset();
+}
+
+void Host::turn_flaky(const std::string& fault) {
+  note("host: " + fault);
+  fault_ = kControl / fault;
+  write_file(*fault_, O_TRUNC, "2\n");
+}
+
+void Host::recover() {
+  if (fault_ || !is_up()) note("host: recovers");
+  if (fault_) remove(*std::exchange(fault_, std::nullopt));
+  if (is_up()) return;
+  remove(kControl / "ready");
+  process_.emplace(Arguments{"git-host", ".", kControl}, "/dev/null");
+  process_->await([] { return exists(kControl / "ready"); });
+}
+
+}  // namespace model

@@ -1,0 +1,192 @@
+// Makes random operations through two mounts of one store, with restarts and outages, and holds the results to those
+// of a plain directory.
+//
+//   MODEL_SEED               1
+//   MODEL_OPERATIONS         how many in all
+//   MODEL_PHASE_OPERATIONS   how many, on average, between the points at which the machines sync
+
+#include <fcntl.h>
+
+#include <iostream>
+
+#include "tests/model/actor.h"
+#include "tests/model/shared_log.h"
+#include "tests/model/snapshot.h"
+#include "tests/model/trial.h"
+
+namespace model {
+namespace {
+
+class ModelTest {
+ public:
+  explicit ModelTest(Random& random)
+      : random_(random), first_("m", host_, random, speller_), second_("n", host_, random, speller_) {
+    create_directory(kModelRoot);
+  }
+
+  void run(uint64_t operations, uint64_t phase_operations) {
+    for (uint64_t done = 0; done < operations;) {
+      const uint64_t count = std::min(operations - done, 1 + random_.below(2 * phase_operations));
+      note("phase of " + std::to_string(count) + " operations, after " + std::to_string(done));
+      random_.one_in(3) ? work_together(count) : work_alone(count);
+      done += count;
+      ++tally_["phases"];
+      if (done == operations || random_.one_in(20)) compare_fresh_machine();
+    }
+    first_.machine().unmount();
+    second_.machine().unmount();
+    std::cout << operations << " operations agreed";
+    for (const auto& [event, count] : tally_) std::cout << "; " << event << ": " << count;
+    std::cout << "\n";
+  }
+
+ private:
+  /// One machine may touch any key, while the other only keeps a file open.
+  void work_alone(uint64_t count) {
+    const bool first_works = random_.one_in(2);
+    Actor& worker = first_works ? first_ : second_;
+    Actor& idler = first_works ? second_ : first_;
+    const Trouble trouble = plan_trouble(count, {&worker});
+    idler.start_lingering();
+    for (uint64_t step = 0; step < count; ++step) {
+      if (step == trouble.step) begin(trouble);
+      worker.step(kComponents);
+      if (!random_.one_in(count + 1)) continue;
+      restart(worker, kComponents);
+      require_tree(take_snapshot(kModelRoot), worker.machine().keys());
+    }
+    worker.close_files();
+    end_outage();
+    worker.machine().sync();
+    idler.machine().sync();
+    idler.finish_lingering();
+    compare_machines();
+  }
+
+  /// Each machine has half of the keys, and both append to one more, so the outcome doesn't depend on who pushes first.
+  void work_together(uint64_t count) {
+    const auto middle = kComponents.begin() + std::ssize(kComponents) / 2;
+    const std::vector<std::string> halves[] = {{kComponents.begin(), middle}, {middle, kComponents.end()}};
+    if (random_.one_in(3)) remove_shared_log();
+    // An append needs the old bytes, so the host may go only before the other machine has added any.
+    Trouble trouble = plan_trouble(count, {&first_, &second_});
+    if (trouble.is_outage) trouble.step = 0;
+    std::map<std::string, std::string> appended;
+    for (uint64_t step = 0; step < count; ++step) {
+      if (step == trouble.step) begin(trouble);
+      const size_t turn = random_.below(2);
+      Actor& actor = turn == 0 ? first_ : second_;
+      actor.step(halves[turn]);
+      if (random_.one_in(8)) appended[actor.machine().name()] += append_to_shared_log(actor.machine());
+      if (random_.one_in(count + 1)) restart(actor, halves[turn]);
+    }
+    first_.close_files();
+    second_.close_files();
+    end_outage();
+    for (Actor* actor : {&first_, &second_, &first_}) actor->machine().sync();
+    if (!appended.empty()) adopt_shared_log(appended);
+    compare_machines();
+    ++tally_["phases with two writers"];
+  }
+
+  /// What the host does from some step of a phase on.
+  struct Trouble {
+    uint64_t step = 0;
+    bool is_outage = false;
+    const char* fault = nullptr;
+  };
+
+  Trouble plan_trouble(uint64_t count, std::initializer_list<Actor*> workers) {
+    Trouble trouble{random_.below(count), random_.one_in(3)};
+    if (trouble.is_outage) {
+      for (Actor* worker : workers) worker->machine().sync_all();
+    } else if (random_.one_in(3)) {
+      trouble.fault = random_.one_in(2) ? "fail-push" : "lose-reply";
+    }
+    return trouble;
+  }
+
+  void begin(const Trouble& trouble) {
+    if (trouble.is_outage) {
+      host_.go_down();
+      ++tally_["outages"];
+    } else if (trouble.fault != nullptr) {
+      host_.turn_flaky(trouble.fault);
+      ++tally_["spells of failing pushes"];
+    }
+  }
+
+  /// A flaky host stays so until the machines have synced, since they must get through it.
+  void end_outage() {
+    if (!host_.is_up()) host_.recover();
+  }
+
+  void restart(Actor& actor, const std::vector<std::string>& scope) {
+    actor.restart(scope);
+    ++tally_["restarts"];
+  }
+
+  std::string append_to_shared_log(const Machine& machine) {
+    const std::string line = machine.name() + " " + std::to_string(++tally_["shared appends"]);
+    const Name name = speller_.path_name(kSharedLog, random_);
+    note(machine.name() + ": append '" + line + "' to " + shown(name));
+    write_file(machine.mount_point() / name.spelling, O_APPEND, line + "\n");
+    return line + "\n";
+  }
+
+  /// So that the next appends race to create it.
+  void remove_shared_log() {
+    if (!remove(kModelRoot / kSharedLog)) return;
+    note("m: unlink the shared log");
+    remove(first_.machine().keys() / kSharedLog);
+    first_.machine().sync();
+    second_.machine().sync();
+  }
+
+  /// The machines' lines may interleave in any way. The model takes the one that came about.
+  void adopt_shared_log(const std::map<std::string, std::string>& appended) {
+    const Path modelled = kModelRoot / kSharedLog;
+    const std::string before = exists(modelled) ? read_file(modelled) : "";
+    const std::string after = read_file(first_.machine().keys() / kSharedLog);
+    require_equal("the start of the shared log", before, after.substr(0, before.size()));
+    size_t size = before.size();
+    for (const auto& [writer, lines] : appended) {
+      require_equal("the lines that " + writer + " appended", lines, lines_by(writer, after.substr(before.size())));
+      size += lines.size();
+    }
+    require_equal("the size of the shared log", std::to_string(size), std::to_string(after.size()));
+    write_file(modelled, O_TRUNC, after);
+  }
+
+  /// Here the model, both machines and the newest revision are one state. To test `.at`, keep these snapshots.
+  void compare_machines() {
+    host_.recover();
+    const Snapshot expected = take_snapshot(kModelRoot);
+    for (Actor* actor : {&first_, &second_}) require_tree(expected, actor->machine().keys());
+    first_.machine().require_no_conflicts();
+    speller_.note_published();
+  }
+
+  void compare_fresh_machine() {
+    Machine fresh("fresh-" + std::to_string(++tally_["fresh machines"]), host_.url());
+    require_tree(take_snapshot(kModelRoot), fresh.keys());
+    fresh.unmount();
+  }
+
+  Random& random_;
+  Host host_;
+  Speller speller_;
+  Actor first_;
+  Actor second_;
+  std::map<std::string, uint64_t> tally_;
+};
+
+}  // namespace
+}  // namespace model
+
+int main() {
+  using namespace model;
+  return run_trial([](Random& random) {
+    ModelTest(random).run(setting("MODEL_OPERATIONS", 2000), setting("MODEL_PHASE_OPERATIONS", 125));
+  });
+}
