@@ -12,6 +12,8 @@
 //   stall-push   pushes wait
 //   fail-push    every Nth push gets a 500 without being made; N is its content
 //   lose-reply   pushes are made, and their answers cut off; if its content is a number, only every Nth
+//   fail-at      the Nth request of any kind since the host started gets a 500 without being made
+//   cut-at       the Nth is made, and its connection is closed half-way through the answer
 //   corrupt      fetched packs have a byte changed
 //   redirect     every request is sent on to the URL in it
 
@@ -46,6 +48,7 @@ class GitHost {
     while (setting("silent") || (is_push && setting("stall-push")))
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const int push_number = is_push ? ++pushes_ : 0;
+    const std::string number = std::to_string(++requests_);
     const auto strikes = [&](const char* fault) {
       const std::optional<std::string> every = setting(fault);
       return is_push && every && push_number % parse_integer<int>(*every).value_or(1) == 0;
@@ -56,12 +59,13 @@ class GitHost {
     } else if (!is_admitted(request)) {
       response.status = 401;
       response.set_header("WWW-Authenticate", "Basic realm=\"git\"");
-    } else if (strikes("fail-push")) {
+    } else if (strikes("fail-push") || setting("fail-at") == number) {
       response.status = 500;
     } else {
       call_backend(request, response);
       if (kind == "fetch" && setting("corrupt")) response.body[response.body.size() / 2] ^= 1;
       if (strikes("lose-reply")) response.body.clear();
+      if (setting("cut-at") == number) cut_half_way(response);
     }
     const std::string line =
         kind + " " + std::to_string(request.body.size()) + " " + std::to_string(response.body.size());
@@ -73,6 +77,16 @@ class GitHost {
     if (request.method != "POST") return "advertisement";
     if (request.path.ends_with("/git-receive-pack")) return "push";
     return contains(request.body.substr(0, 40), "command=fetch") ? "fetch" : "ls-refs";
+  }
+
+  static void cut_half_way(httplib::Response& response) {
+    const std::string body = std::exchange(response.body, "");
+    const std::string type = response.get_header_value("Content-Type");
+    response.headers.erase("Content-Type");
+    response.set_content_provider(body.size(), type.c_str(), [body](size_t, size_t, httplib::DataSink& sink) {
+      sink.write(body.data(), body.size() / 2);
+      return false;
+    });
   }
 
   [[nodiscard]] bool is_admitted(const httplib::Request& request) const {
@@ -111,6 +125,7 @@ class GitHost {
   Path root_;
   Path control_;
   std::atomic<int> pushes_ = 0;
+  std::atomic<int> requests_ = 0;
 };
 
 }  // namespace

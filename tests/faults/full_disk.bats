@@ -1,0 +1,88 @@
+# The disk under the local state, or under a local store, fills up.
+
+load ../support/common
+load faults
+
+setup() {
+  common_setup
+  use_disk
+  fresh init
+  fresh put old x
+  head -c 750K /dev/urandom | base64 >big
+  plug_disk
+}
+
+@test "with no room for the local state, a write is refused at once and earlier ones are safe" {
+  mount_on m
+  hook "exit 1"
+  printf x >m/queued
+  sync m/queued
+  touch control/full-state
+  run -1 cp big m/queued
+  has "$output" "No space left on device"
+  run -1 cp big m/big
+  has "$output" "No space left on device"
+  run -3 gitkv -s m put other <big
+  has "$output" full
+  holds m/old x
+  # As on any disk, a file whose close failed may still show its new bytes, until they are lost.
+  crash m
+
+  rm control/full-state
+  hook ""
+  mount_on m
+  gitkv -s m sync
+  is "$(contents)" "old=x queued=x "
+  cp big m/big
+  gitkv unmount m
+  fresh get big | cmp big -
+}
+
+@test "a write that found no room is reported, and is never published in part" {
+  mount_on m
+  touch control/full-state
+  run -1 cp big m/old
+  eventually complains m full
+  run ! gitkv -s m sync --timeout 1
+  rm control/full-state
+  printf x >m/next
+  gitkv unmount m
+  is "$(fresh get next)" x
+  fresh get old >found
+  cmp -s big found || holds found x
+}
+
+@test "with no room for the local state, status says so, and the mount catches up afterwards" {
+  mount_on m
+  gitkv -s m sync --all
+  touch control/full-state
+  fresh put theirs x
+  eventually complains m full
+  holds m/old x
+  rm control/full-state
+  eventually holds m/theirs x
+  eventually is_healthy m
+}
+
+@test "with no room in a local store, writes stay queued and status says why" {
+  mount_on m
+  touch control/full-store
+  cp big m/big
+  printf x >m/small
+  sync m/small
+  cmp big m/big
+  eventually complains m "No space left on device"
+  run -4 gitkv -s m sync --timeout 1
+  run -4 on n put theirs x --timeout 1
+  status_is m '[.queue.length, (.rejected | length)] | join(" ")' "2 0"
+  is "$(contents)" "old=x "
+
+  rm control/full-store
+  eventually status_is m .queue.length 0
+  is_healthy m
+  on n sync
+  is "$(fresh ls | xargs)" "big old small theirs"
+  fresh get big | cmp big -
+  branches_match_log
+  repo_is_sound
+}
