@@ -40,12 +40,14 @@ void Parts::scan_refs(const Patience& patience) {
   } catch (const Error& error) {
     if (error.fault() != Fault::denied) throw;
   }
-  if (!follower.refresh(patience).tip) publisher.index_without_log(patience);
+  publisher.show_hand_edits(patience);
 }
 
 std::optional<std::string> Parts::last_error() {
+  if (const std::scoped_lock lock(mutex_); !unnoted_.empty()) return unnoted_.begin()->second;
   if (auto error = state.notes.get(kReadErrorNote)) return error;
-  return state.outbox.first() != 0 ? state.notes.get(kPublishErrorNote) : std::nullopt;
+  if (auto error = state.notes.get(kPublishErrorNote); error && state.outbox.first() != 0) return error;
+  return values.recent_failure();
 }
 
 void Parts::prefetch(local::Index::ValueCursor& cursor, const Patience& patience) {
@@ -68,12 +70,26 @@ void Parts::noting(std::string_view note, const std::function<void()>& exchange)
                                             " is missing; put it back, or start afresh with `gitkv init`");
     }
     // A caller's haste says less than the failure before it did.
-    const bool is_news = error.fault() != Fault::interrupted && error.fault() != Fault::no_space &&
-                         !(error.fault() == Fault::timed_out && state.notes.get(note));
-    if (is_news) state.notes.set(note, error.what());
+    const bool is_news =
+        error.fault() != Fault::interrupted && !(error.fault() == Fault::timed_out && state.notes.get(note));
+    if (is_news) set_error(note, error.what());
     throw;
   }
-  state.notes.set(note, std::nullopt);
+  set_error(note, std::nullopt);
+}
+
+void Parts::set_error(std::string_view note, const std::optional<std::string>& error) {
+  // Values that were out of reach along with the log are back with it.
+  if (!error && state.notes.get(note)) values.forget_failure();
+  bool is_noted = true;
+  try {
+    state.notes.set(note, error);
+  } catch (const Error&) {
+    is_noted = false;
+  }
+  const std::scoped_lock lock(mutex_);
+  unnoted_.erase(note);
+  if (error && !is_noted) unnoted_[note] = *error;
 }
 
 }  // namespace gitkv

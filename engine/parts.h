@@ -13,7 +13,7 @@ struct Parts {
   void refresh(const Patience& patience);
   void send_due(const Patience& patience);
   void send_through(local::ChangeId last, const Patience& patience);
-  /// Does nothing to a logged store that we may not write to.
+  /// Finds the changes that were made by hand, and logs them if we may.
   void scan_refs(const Patience& patience);
 
   std::optional<std::string> last_error();
@@ -29,6 +29,11 @@ struct Parts {
 
  private:
   void noting(std::string_view note, const std::function<void()>& exchange);
+  void set_error(std::string_view note, const std::optional<std::string>& error);
+
+  std::mutex mutex_;
+  /// The errors that the database couldn't take, most likely because they are that its disk is full.
+  std::map<std::string_view, std::string> unnoted_;
 };
 
 }  // namespace gitkv

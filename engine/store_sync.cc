@@ -102,6 +102,7 @@ void Store::publish(const Patience& patience, int attempts_max) {
 
 void Store::sync(const Patience& patience) {
   await_drafts();
+  parts_->values.forget_failure();
   if (!parts_->read_only) parts_->state.outbox.retry_rejected();
   publish(patience);
   persist(patience, kUnlimited, [&] {

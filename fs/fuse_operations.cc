@@ -140,7 +140,7 @@ void write(fuse_req_t raw, fuse_ino_t /*id*/, const char* data, size_t size, off
 
 void flush(fuse_req_t raw, fuse_ino_t /*id*/, fuse_file_info* info) {
   Request::serve(raw, [&](Request& request, Filesystem& fs) {
-    fs.locks.release_owner(fs.files.locked_record(info->fh), info->lock_owner);
+    fs.locks.release_owner(fs.files.lock_name(info->fh), info->lock_owner);
     fs.files.flush(info->fh, request.caller().pid);
     request.reply_done();
   });
@@ -235,7 +235,7 @@ void removexattr(fuse_req_t raw, fuse_ino_t id, const char* name) {
 RangeLock to_range_lock(Filesystem& fs, const fuse_file_info& info, const struct flock& given) {
   using enum RangeLock::Type;
   RangeLock lock{
-      .record = fs.files.locked_record(info.fh), .owner = info.lock_owner, .handle = info.fh, .process = given.l_pid};
+      .record = fs.files.lock_name(info.fh), .owner = info.lock_owner, .handle = info.fh, .process = given.l_pid};
   lock.type = given.l_type == F_UNLCK ? none : given.l_type == F_RDLCK ? shared : exclusive;
   lock.first = given.l_start;
   if (given.l_len != 0) lock.last = given.l_start + given.l_len - 1;

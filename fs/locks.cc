@@ -30,7 +30,7 @@ void Locks::set(const RangeLock& wanted, bool may_wait, const Patience& patience
   if (wanted.type != Type::none) held_.push_back(wanted);
 }
 
-void Locks::release_owner(const Uuid& record, uint64_t owner) {
+void Locks::release_owner(uint64_t record, uint64_t owner) {
   const std::scoped_lock lock(mutex_);
   lift({.record = record, .owner = owner});
 }

@@ -11,7 +11,7 @@ namespace gitkv::fs {
 struct RangeLock {
   enum class Type : uint8_t { none, shared, exclusive };
 
-  Uuid record;
+  uint64_t record = 0;  ///< See LockNames.
   /// `flock` and `fcntl` locks don't see each other.
   bool by_flock = false;
   Type type = Type::none;
@@ -31,7 +31,7 @@ class Locks {
   void set(const RangeLock& wanted, bool may_wait, const Patience& patience);
 
   /// Closing any descriptor of a file lifts its process's `fcntl` locks on it.
-  void release_owner(const Uuid& record, uint64_t owner);
+  void release_owner(uint64_t record, uint64_t owner);
   void release_handle(HandleId handle);
 
  private:

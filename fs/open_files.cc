@@ -43,6 +43,11 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
     Status status = volume_.store.status();
     status.process = getpid();
     const Lock lock(volume_.mutex);
+    for (const std::shared_ptr<FileNode>& file : volume_.open_files) {
+      if (file->writers > 0 || !file->unsaved) continue;
+      status.last_error = file->record.key.display() + " can't be queued yet; is the disk that holds " +
+                          status.state_directory + " full?";
+    }
     handles_[++last_handle_].status = status_json(status);
     return {.handle = last_handle_, .uncached = true, .read_only = true};
   }
@@ -60,9 +65,9 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
   if (changes) ++file->writers;
   volume_.open_files.insert(file);
   // Uncached, an append can't put its bytes in the page cache at an end that the kernel only thinks is the file's.
-  // It also spares each write a request for security.capability.
-  const bool uncached = (flags & O_ACCMODE) == O_WRONLY;
-  handles_[++last_handle_] = {file, "", file->record.key.uuid(), changes, uncached, opener};
+  // It also spares each write a request for security.capability. But only a cached write clears the setuid bit.
+  const bool uncached = (flags & O_ACCMODE) == O_WRONLY && (file->record.mode & (S_ISUID | S_ISGID)) == 0;
+  handles_[++last_handle_] = {file, "", volume_.lock_names.open(file->record.key.uuid()), changes, uncached, opener};
   return {last_handle_, uncached, !changes, !std::exchange(file->bypassed_pages, false)};
 }
 
@@ -114,6 +119,7 @@ void OpenFiles::release(HandleId id) {
   const Lock lock(volume_.mutex);
   const OpenHandle closed = std::move(handles_.extract(id).mapped());
   if (!closed.file) return;
+  volume_.lock_names.close(closed.lock_name);
   --closed.file->handles;
   // If this fails, the draft stands, and the watcher tries again.
   if (closed.writes && --closed.file->writers == 0) save(volume_, *closed.file);
@@ -125,9 +131,9 @@ void OpenFiles::release_all() {
   for (const std::shared_ptr<FileNode>& file : volume_.open_files) save(volume_, *file);
 }
 
-Uuid OpenFiles::locked_record(HandleId id) {
+uint64_t OpenFiles::lock_name(HandleId id) {
   const Lock lock(volume_.mutex);
-  return handle(id).opened_as;
+  return handle(id).lock_name ? handle(id).lock_name->number : 0;
 }
 
 std::string OpenFiles::read_link(NodeId id, const Patience& patience) {

@@ -34,8 +34,8 @@ class OpenFiles {
   /// Saves every file, when the kernel has unmounted us without a word about their last closes.
   void release_all();
 
-  /// The record that the handle's locks are on: the one that it was opened as, even if it has been renamed since.
-  Uuid locked_record(HandleId id);
+  /// What the handle's locks are on.
+  uint64_t lock_name(HandleId id);
 
   std::string read_link(NodeId id, const Patience& patience);
 
@@ -44,7 +44,7 @@ class OpenFiles {
     /// Null for `.status`.
     std::shared_ptr<FileNode> file;
     std::string status;
-    Uuid opened_as;
+    LockNames::Held lock_name;
     bool writes = false;
     bool uncached = false;
     pid_t opener = 0;

@@ -123,6 +123,7 @@ void Tree::unlink(NodeId parent, std::string_view name) {
     keep_parent(target);
   });
   unlink_nodes(target.key.uuid());
+  volume_.lock_names.unlink(target.key.uuid());
   volume_.touch(volume_.nodes.directory(parent).path);
   volume_.make_visible(target.view, lock);
 }
@@ -223,6 +224,7 @@ void Tree::move_record(const Key& from, const Key& to) {
 
 void Tree::move_nodes(const Key& from, const Key& to) {
   unlink_nodes(to.uuid());
+  volume_.lock_names.rename(from.uuid(), to.uuid());
   for (FileNode* file : volume_.nodes.versions(from.uuid())) {
     volume_.nodes.rekey(*file, to);
     file->record.queued = true;

@@ -7,6 +7,7 @@
 
 #include "engine/store.h"
 #include "fs/leases.h"
+#include "fs/lock_names.h"
 #include "fs/node_table.h"
 
 namespace gitkv::fs {
@@ -50,6 +51,7 @@ struct Volume {
   std::mutex mutex;
   NodeTable nodes;
   Leases leases;
+  LockNames lock_names;
   /// The files that are open, or that still have unsaved changes.
   std::set<std::shared_ptr<FileNode>> open_files;
 };

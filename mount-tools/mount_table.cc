@@ -56,8 +56,10 @@ std::optional<Mounted::Daemon> Mounted::daemon() const {
   const JsonValue status = JsonValue::parse(File(point / ".status", O_RDONLY).read_rest(), 8);
   const JsonValue* process = status.find("pid");
   const JsonValue* directory = status.find("state_directory");
-  if (process == nullptr || directory == nullptr) return std::nullopt;
-  return Daemon{std::stoi(process->text), Path(directory->text).parent_path()};
+  const JsonValue* error = status.find("last_error");
+  if (process == nullptr || directory == nullptr || error == nullptr) return std::nullopt;
+  return Daemon{std::stoi(process->text), Path(directory->text).parent_path(),
+                error->type == JsonValue::Type::string ? error->text : std::optional<std::string>()};
 }
 
 void Mounted::unmount() const {

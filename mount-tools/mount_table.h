@@ -21,6 +21,7 @@ struct Mounted {
   struct Daemon {
     pid_t process = 0;
     Path state_root;
+    std::optional<std::string> last_error;
   };
   /// What a live gitkv mount says of itself.
   [[nodiscard]] std::optional<Daemon> daemon() const;

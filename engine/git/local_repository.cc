@@ -80,8 +80,13 @@ FileLock LocalRepository::begin_push(const std::vector<std::string>& refs, const
   }
   std::string names;
   for (const std::string& ref : refs) names += ref + "\n";
-  journal.file().write(names);
-  journal.file().sync();
+  try {
+    journal.file().write(names);
+    journal.file().sync();
+  } catch (const Error& error) {
+    throw Error(Fault::unreachable,
+                "the disk that holds " + printable(git_directory_.native()) + " failed: " + error.what());
+  }
   return journal;
 }
 

@@ -57,7 +57,8 @@ void Index::set_published(const Entry& entry) {
   database_.execute(R"(
       INSERT INTO records (name, uuid, published, revision, blob) VALUES (?1, ?2, ?3, ?4, ?5)
       ON CONFLICT (uuid) DO UPDATE SET
-        published = ?3, revision = ?4, name = iif(queued IS NULL, ?1, name), blob = iif(queued IS NULL, ?5, blob))",
+        published = ?3, revision = ?4, name = iif(last_change, name, ?1), blob = iif(last_change, blob, ?5),
+        queued = iif(last_change, queued, NULL), last_change = nullif(last_change, 0))",
                     row_name(entry), entry.key.uuid().key_commit, encode_entry(entry),
                     entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry));
 }
@@ -65,7 +66,7 @@ void Index::set_published(const Entry& entry) {
 void Index::forget_log() {
   database_.transact([&] {
     notes_.set(kPositionNote, std::nullopt);
-    database_.execute("DELETE FROM records WHERE queued IS NULL");
+    database_.execute("DELETE FROM records WHERE NOT coalesce(last_change, 0)");
     database_.execute("UPDATE records SET published = NULL, revision = NULL");
   });
 }
@@ -87,6 +88,17 @@ void Index::clear_queued(const Key& key) {
       UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, queued = NULL, last_change = NULL
       WHERE uuid = ?)",
                     row_name(entry), encode_entry(Entry(key)), blob_of(entry), key.uuid().key_commit);
+}
+
+void Index::show_unlogged(const std::vector<Entry>& entries) {
+  std::vector<Key> shown;
+  for (auto rows = database_.query("SELECT queued FROM records WHERE last_change = 0"); rows.next();) {
+    shown.push_back(decode_entry(rows.bytes(0), Trust::ours).key);
+  }
+  for (const Key& key : shown) clear_queued(key);
+  for (const Entry& entry : entries) {
+    if (last_change(entry.key.uuid()) == 0) set_queued(entry, 0);
+  }
 }
 
 std::vector<Value> Index::next_values(ValueCursor& cursor, size_t count_max) {

@@ -37,6 +37,10 @@ class Index {
   /// Shows the published entry again. A key that never had one stays known, as deleted.
   void clear_queued(const Key& key);
 
+  /// Shows changes by hand that this machine may not log, in place of those that it showed before, until the log has
+  /// news of their keys. Call it in a transaction.
+  void show_unlogged(const std::vector<Entry>& entries);
+
   /// The published values in order of revision, after the one that `cursor` stands at, which it moves on.
   struct ValueCursor {
     Revision revision;

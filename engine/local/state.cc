@@ -13,10 +13,11 @@ constexpr const char* kSchema = R"(
     uuid BLOB NOT NULL UNIQUE,
     blob BLOB,              -- Of the value that is seen here.
     revision INTEGER,       -- Of the published entry, if that has a value.
-    last_change INTEGER,    -- In the outbox.
+    last_change INTEGER,    -- In the outbox; 0 if `queued` shows a change by hand that the log lacks.
     published BLOB,         -- Entries, encoded as in the log.
     queued BLOB
   ) WITHOUT ROWID;
+  CREATE INDEX records_unlogged ON records (last_change) WHERE last_change = 0;
   CREATE INDEX records_by_revision ON records (revision) WHERE revision IS NOT NULL;
 
   CREATE TABLE cached (id INTEGER PRIMARY KEY, blob BLOB NOT NULL, size INTEGER NOT NULL, bytes BLOB NOT NULL,

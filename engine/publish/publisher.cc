@@ -57,7 +57,7 @@ read::Seen Publisher::settled(const Patience& patience) {
   while (true) {
     attempt_start_ = now();
     read::Seen seen = follower_.refresh(patience);
-    if (seen.tip && seen.ref(log::kAppliedRef) == seen.tip->commit) return seen;
+    if (seen.tip && seen.is_settled()) return seen;
     if (!seen.tip && remote_.list_refs({"refs/heads/"}, patience).empty()) committer_.push_readme(patience);
     const Refused refused = seen.tip ? committer_.settle(seen, patience) : committer_.commit(seen, {}, patience);
     if (refused && !lost_race(seen, *refused, patience)) throw refusal(*refused);
@@ -193,19 +193,23 @@ bool Publisher::take_in(const std::set<Uuid>& records, const Patience& patience)
 void Publisher::take_in_hand_edits(const Patience& patience) {
   const read::Seen seen = follower_.refresh(patience);
   const std::set<Uuid> suspects = hand_edits_.suspects(committer_.list_record_refs(std::nullopt, patience));
-  if (suspects.empty() && seen.tip && seen.ref(log::kAppliedRef) == seen.tip->commit) return;
-  const Turn turn = take_turn(patience);
-  settled(patience);
-  take_in(suspects, patience);
+  if (!suspects.empty() || !seen.tip || !seen.is_settled()) {
+    const Turn turn = take_turn(patience);
+    settled(patience);
+    take_in(suspects, patience);
+  }
+  state_.database.transact([&] { state_.index.show_unlogged({}); });
 }
 
-void Publisher::index_without_log(const Patience& patience) {
+void Publisher::show_hand_edits(const Patience& patience) {
+  const read::Seen seen = follower_.refresh(patience);
   const RecordRefs listed = committer_.list_record_refs(std::nullopt, patience);
+  // With a push under way, the refs prove nothing; and its writer will log them.
+  if (!seen.is_settled() || follower_.list_log_refs(patience) != seen.refs) return;
   const Proposal proposal = hand_edits_.propose(hand_edits_.suspects(listed), listed, patience);
   const log::Applied applied = committer_.preview(proposal.writes, patience);
   state_.database.transact([&] {
-    if (state_.index.position()) return;
-    for (const Entry& entry : applied.entries) state_.index.set_published(entry);
+    if (follower_.index_is_at(seen.ref(log::kLogRef))) state_.index.show_unlogged(applied.entries);
   });
 }
 

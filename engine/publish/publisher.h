@@ -21,8 +21,8 @@ class Publisher {
 
   /// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
   void take_in_hand_edits(const Patience& patience);
-  /// For a repository with no log that we may not write to: puts its records in the index, at revision 0.
-  void index_without_log(const Patience& patience);
+  /// For a machine that may not push: shows them here without logging them.
+  void show_hand_edits(const Patience& patience);
 
  private:
   /// Exclusive use of the repository, as far as that can be had.

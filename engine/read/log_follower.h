@@ -17,6 +17,8 @@ struct Seen {
   std::optional<log::Position> tip;
 
   [[nodiscard]] ObjectId ref(std::string_view name) const { return git::target(refs, name); }
+  /// Whether the records' refs are known to be as the tip has them.
+  [[nodiscard]] bool is_settled() const { return ref(log::kAppliedRef) == ref(log::kLogRef); }
 };
 
 /// Keeps the index and the outbox in step with the log. Safe for many threads and processes.
@@ -30,12 +32,12 @@ class LogFollower {
 
   /// Takes in a revision that this process pushed, without fetching it back. Its writes end at `last_change`.
   void adopt(const log::Position& pushed, const log::Applied& applied, local::ChangeId last_change);
+  bool index_is_at(ObjectId commit);
 
  private:
   Seen catch_up(const Patience& patience);
   [[nodiscard]] log::Slice fetch(ObjectId tip, const std::optional<log::Position>& known, const Patience& patience);
   void take_in(const log::Slice& slice, Revision known);
-  bool index_is_at(ObjectId commit);
   [[nodiscard]] Error lost_log(const std::string& cause) const;
 
   local::State& state_;

@@ -74,7 +74,21 @@ ValueReader::Found ValueReader::fetch(std::vector<Value> wanted, const Patience&
     all.insert(all.end(), found.begin(), found.end());
     if (wanted.empty()) return all;
   }
-  throw failure.value_or(Error(Fault::unreachable, "no source gave the right bytes for " + wanted.front().blob.hex()));
+  if (!failure) failure.emplace(Fault::unreachable, "no source gave the right bytes for " + wanted.front().blob.hex());
+  const std::scoped_lock lock(mutex_);
+  failure_ = std::string("a value could not be read: ") + failure->what();
+  failure_stands_until_ = now() + 1min;
+  throw Error(*failure);
+}
+
+std::optional<std::string> ValueReader::recent_failure() const {
+  const std::scoped_lock lock(mutex_);
+  return now() < failure_stands_until_ ? failure_ : std::optional<std::string>();
+}
+
+void ValueReader::forget_failure() {
+  const std::scoped_lock lock(mutex_);
+  failure_stands_until_ = {};
 }
 
 ValueReader::Found ValueReader::ask(Ranked& ranked, const std::vector<Value>& wanted, const Patience& patience) {
@@ -107,6 +121,7 @@ ValueReader::Found ValueReader::ask(Ranked& ranked, const std::vector<Value>& wa
 
 void ValueReader::remember(const Found& found) {
   if (found.empty()) return;
+  forget_failure();
   try {
     cache_.put_all(found);
   } catch (const Error& error) {

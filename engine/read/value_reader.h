@@ -22,6 +22,9 @@ class ValueReader {
   void prefetch(const std::vector<Value>& values, const Patience& patience);
 
   [[nodiscard]] std::vector<SourceHealth> health() const;
+  /// Why no source had a value, if that was in the last minute and none has been fetched since.
+  [[nodiscard]] std::optional<std::string> recent_failure() const;
+  void forget_failure();
 
  private:
   struct Ranked {
@@ -38,8 +41,10 @@ class ValueReader {
   void remember(const Found& found);
 
   local::ValueCache& cache_;
-  mutable std::mutex mutex_;  ///< For all of a Ranked but its source.
+  mutable std::mutex mutex_;  ///< For what follows, but for the sources themselves.
   std::vector<Ranked> sources_;
+  std::string failure_;
+  Instant failure_stands_until_;
 };
 
 }  // namespace gitkv::read

@@ -35,7 +35,10 @@ void run(Invocation& invocation) {
   } catch (const Error&) {
     if (!store.is_known()) throw;  // Otherwise the status has it.
   }
-  const Status status = store.status();
+  Status status = store.status();
+  if (const auto daemon = invocation.mount() ? invocation.mount()->daemon() : std::nullopt) {
+    status.last_error = daemon->last_error;
+  }
   invocation.wants_json() ? print(status_json(status)) : print_status(status);
   if (status.last_error) throw Error(Fault::unreachable, *status.last_error);
   throw_if_any(status.rejected);

@@ -14,7 +14,7 @@ TEST_CASE("a follower is given the lines that it lacks, once each") {
 TEST_CASE("range locks split, and go with their owner or handle") {
   using enum fs::RangeLock::Type;
   fs::Locks locks;
-  const Uuid record = key("k").uuid();
+  const uint64_t record = 7;
   const auto range = [&](uint64_t owner, fs::RangeLock::Type type, uint64_t first, uint64_t last) {
     return fs::RangeLock{.record = record, .type = type, .first = first, .last = last, .owner = owner, .handle = owner};
   };
