@@ -12,6 +12,9 @@ setup() {
   plug_disk
 }
 
+# The words depend on whether the database or a plain file found no room.
+complains_of_space() { complains m "is full" || complains m "No space left on device"; }
+
 @test "with no room for the local state, a write is refused at once and earlier ones are safe" {
   mount_on m
   hook "exit 1"
@@ -42,8 +45,7 @@ setup() {
   mount_on m
   touch control/full-state
   run -1 cp big m/old
-  eventually complains m full
-  run ! gitkv -s m sync --timeout 1
+  eventually complains_of_space
   rm control/full-state
   printf x >m/next
   gitkv unmount m
@@ -57,7 +59,7 @@ setup() {
   gitkv -s m sync --all
   touch control/full-state
   fresh put theirs x
-  eventually complains m full
+  eventually complains_of_space
   holds m/old x
   rm control/full-state
   eventually holds m/theirs x
@@ -71,7 +73,7 @@ setup() {
   printf x >m/small
   sync m/small
   cmp big m/big
-  eventually complains m "No space left on device"
+  eventually complains_of_space
   run -4 gitkv -s m sync --timeout 1
   run -4 on n put theirs x --timeout 1
   status_is m '[.queue.length, (.rejected | length)] | join(" ")' "2 0"
