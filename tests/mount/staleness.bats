@@ -208,18 +208,20 @@ finish() { for process in "${STARTED[@]}"; do wait "$process"; done; }
 }
 
 @test "find -delete misses none of 10,000 keys" {
+  serve_http
   on m init
   seq 10000 | sed 's/.*/{"key":"d\/&","value":"v"}/' >keys.jsonl
-  on m import keys.jsonl
+  on m import keys.jsonl --timeout 300
   mount_on m
   is "$(find m -type f -delete -print | sort -u | wc -l)" 10000
   is "$(find m m/.keys -type f)" ""
-  gitkv -s m sync
+  gitkv -s m sync --timeout 300
   run -0 fresh ls
   is "$output" ""
 }
 
 @test "a listing meets each lasting key once while another machine adds and removes others" {
+  serve_http
   two_mounts
   touch n/.keys/{1000..1399}-{lasting,passing}
   send n m

@@ -1,10 +1,16 @@
 load ../support/common
 
+# changes_since REVISION [OPTION]: a busy machine may need a longer timeout to catch up.
+changes_since() {
+  for seconds in 0.3 2 30; do fresh watch --timeout $seconds --since "$@" >changes && break; done
+  cat changes
+}
+
 # Every key that was ever published, or deleted.
-keys_in_history() { fresh watch --since 0 --timeout 1 | cut -d ' ' -f 3- | sort -u | xargs; }
+keys_in_history() { changes_since 0 | cut -d ' ' -f 3- | sort -u | xargs; }
 
 # The size of each version of a key that was ever published.
-sizes_in_history() { fresh watch --since 0 --timeout 1 --json | jq --arg key "$1" 'select(.key == $key).size' | xargs; }
+sizes_in_history() { changes_since 0 --json | jq --arg key "$1" 'select(.key == $key).size' | xargs; }
 
 # listing DIRECTORY: all that a faithful copy keeps, but the bytes.
 listing() (

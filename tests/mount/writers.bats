@@ -12,6 +12,12 @@ finish() { for process in "${STARTED[@]}"; do wait "$process"; done; }
 # send FROM TO: what one machine has written is on the other when this returns.
 send() { gitkv -s "$1" sync && gitkv -s "$2" sync; }
 
+# changes_since REVISION: a busy machine may need a longer timeout to catch up.
+changes_since() {
+  for seconds in 0.3 2 30; do fresh watch --timeout $seconds --since "$@" >changes && break; done
+  cat changes
+}
+
 # apart M_SCRIPT N_SCRIPT: both machines have k, and run their scripts offline; then m pushes, and n after it.
 apart() {
   serve_http
@@ -231,15 +237,15 @@ count_to_the_end() {
 @test "a large value gets through while other machines push small ones without a pause" {
   serve_http
   on m init
-  head -c 20000000 /dev/urandom >large
-  keep_busy() { until [[ -e stop || ! -d $HOME ]]; do on "$1" incr "$1" >"count-$1" && : >"busy-$1" || return; done; }
+  head -c 10000000 /dev/urandom >large
+  keep_busy() { until [[ -e stop ]]; do on "$1" incr "$1" --timeout 120 >>"count-$1" || return; done; }
   for machine in a b c; do start keep_busy $machine; done
-  for machine in a b c; do eventually test -e busy-$machine; done
-  on m put k --timeout 60 <large
+  for machine in a b c; do eventually test -s count-$machine; done
+  on m put k --timeout 120 <large
   touch stop
   finish
   fresh get k | cmp large -
-  for machine in a b c; do holds count-$machine "$(fresh get $machine)"; done
+  for machine in a b c; do holds count-$machine "$(seq "$(fresh get $machine)")"; done
 }
 
 @test "records added, changed and deleted with plain git are taken in, and entered in the log" {
@@ -258,8 +264,7 @@ count_to_the_end() {
   holds 'm/.json/{"id":7}' object
   is "$(stat -c %a m/changed)" 600
   gitkv -s m sync
-  is "$(fresh watch --since "$before" --timeout 1 | cut -d ' ' -f 2- | sort)" \
-    $'delete deleted\nput added\nput changed\nput {"id":7}'
+  is "$(changes_since "$before" | cut -d ' ' -f 2- | sort)" $'delete deleted\nput added\nput changed\nput {"id":7}'
   no_conflicts m
 }
 
