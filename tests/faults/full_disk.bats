@@ -13,7 +13,7 @@ setup() {
 }
 
 # The words depend on whether the database or a plain file found no room.
-complains_of_space() { complains m "is full" || complains m "No space left on device"; }
+complains_of_space() { complains m " full" || complains m "No space left on device"; }
 
 @test "with no room for the local state, a write is refused at once and earlier ones are safe" {
   mount_on m

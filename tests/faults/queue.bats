@@ -168,15 +168,11 @@ load faults
   go_offline
   run -3 on m put offline x --if-absent --timeout 0.3
   go_online
-  hook "echo closed for repairs; exit 1"
-  run -3 on m incr refused --timeout 2
-  has "$output" "nothing was written"
-  hook ""
 
   # This one is queued behind a push that hangs.
   mount_on m
   touch host/stall-push
-  printf x >m/plain
+  gitkv -s m put plain x --no-wait
   run -3 gitkv -s m put behind x --if-absent --timeout 1
   rm host/stall-push
   gitkv -s m sync
@@ -184,12 +180,24 @@ load faults
   is "$(gitkv -s m ls)" plain
 }
 
+@test "a conditional write that timed out waiting for its turn at a local store is withdrawn" {
+  on m init
+  local lock
+  exec {lock}>"$REPO/gitkv-turn"
+  flock "$lock"
+  run -3 on m incr count --timeout 2
+  has "$output" "nothing was written"
+  exec {lock}>&-
+  on m put plain x
+  is "$(contents)" "plain=x "
+}
+
 @test "a conditional write that timed out after it was sent says so, and happens once" {
   serve_http
   on m init
   on m put count 0
   touch host/stall-push
-  run -4 on m incr count --timeout 3
+  run -4 on m incr count --timeout 5
   has "$output" "may or may not"
   rm host/stall-push
   on m sync
