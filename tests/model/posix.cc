@@ -63,7 +63,7 @@ std::vector<DirectoryEntry> list_directory(const Path& path) {
     if (name != "." && name != "..") entries.push_back({name, entry->d_type});
   }
   checked(-errno, "readdir");
-  std::ranges::sort(entries);
+  std::ranges::sort(entries, {}, &DirectoryEntry::name);
   return entries;
 }
 

@@ -50,8 +50,6 @@ struct DirectoryEntry {
   std::string name;
   /// As in `dirent`.
   unsigned char type;
-
-  auto operator<=>(const DirectoryEntry&) const = default;
 };
 /// Sorted, without `.` and `..`.
 std::vector<DirectoryEntry> list_directory(const Path& path);
