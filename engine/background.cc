@@ -19,7 +19,9 @@ Background::Background(Parts& parts, Store::Upkeep upkeep)
   start(&Background::poll, {max_age_, longest});
   start(&Background::scan, {1s, 1min});
   start(&Background::tend_cache, {1s, longest});
-  if (!parts.read_only) start(&Background::publish, {100ms, longest});
+  if (parts.read_only) return;
+  start(&Background::publish, {100ms, longest});
+  start(&Background::collect_daily, {10s, 1h});
 }
 
 Background::~Background() { stop_.raise(); }
@@ -64,6 +66,20 @@ Duration Background::publish(const Patience& patience) {
 Duration Background::scan(const Patience& patience) {
   parts_.scan_refs(patience);
   return 5min;
+}
+
+Duration Background::collect_daily(const Patience& patience) {
+  constexpr std::string_view kNote = "collected on";
+  local::State& state = parts_.state;
+  const ExpiryDay today = ExpiryDay::of(wall_time());
+  if (state.notes.number(kNote) != today.number && state.outbox.first() == 0) {
+    parts_.refresh(patience);
+    // By the host's clock the day may not have begun yet, and then there is more to do later.
+    const Collected collected = parts_.collector.collect(false, patience);
+    if (collected.day < today) return 10min;
+    state.notes.set_number(kNote, today.number);
+  }
+  return 2s;
 }
 
 Duration Background::tend_cache(const Patience& patience) {

@@ -28,10 +28,12 @@ void Parts::refresh(const Patience& patience) {
 
 void Parts::send_due(const Patience& patience) {
   noting(kPublishErrorNote, [&] { publisher.send_due(patience); });
+  state.scrub_if_due();
 }
 
 void Parts::send_through(local::ChangeId last, const Patience& patience) {
   noting(kPublishErrorNote, [&] { publisher.send_through(last, patience); });
+  state.scrub_if_due();
 }
 
 void Parts::scan_refs(const Patience& patience) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/publish/publisher.h"
+#include "engine/erasure/collector.h"
 #include "engine/store.h"
 
 namespace gitkv {
@@ -26,6 +26,8 @@ struct Parts {
   read::LogFollower follower{state, remote};
   read::ValueReader values;
   publish::Publisher publisher;
+  read::HistoryLoader history{state, remote, follower};
+  erasure::Collector collector{state, remote, publisher, history};
 
  private:
   void noting(std::string_view note, const std::function<void()>& exchange);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "engine/background.h"
+#include "engine/record/expiry.h"
 
 namespace gitkv {
 
@@ -45,14 +46,12 @@ void Store::stop_upkeep() {
 
 bool Store::is_attended() { return parts_->state.directory.is_anyone_present(); }
 
-std::optional<Record> Store::find(const Uuid& uuid) {
-  std::optional<Record> record = parts_->state.index.find(uuid);
-  return record && record->exists() ? record : std::nullopt;
-}
+Catalog Store::present() { return Catalog(parts_->state.database); }
 
-std::optional<Entry> Store::find_published(const Uuid& uuid) {
-  std::optional<Entry> entry = parts_->state.index.published(uuid);
-  return entry && entry->exists() ? entry : std::nullopt;
+Published Store::find_published(const Uuid& uuid) {
+  const std::optional<Entry> entry = parts_->state.index.published(uuid);
+  return {entry && entry->is_present_on(ExpiryDay::of(wall_time())) ? entry : std::nullopt,
+          Condition::unchanged(entry)};
 }
 
 std::optional<Key> Store::key_of(const Uuid& uuid) {
@@ -77,29 +76,7 @@ void Store::prefetch(const std::vector<Value>& values, const Patience& patience)
   parts_->values.prefetch(values, patience);
 }
 
-void Store::scan(std::string_view prefix, const std::function<void(const Record&)>& visit) {
-  parts_->state.listing.scan(prefix, false, visit);
-}
-
-void Store::scan_with_directories(std::string_view prefix, const std::function<void(const Record&)>& visit) {
-  parts_->state.listing.scan(prefix, true, visit);
-}
-
-std::vector<Record> Store::next_records(std::string& cursor, size_t count_max) {
-  return parts_->state.listing.next_records(cursor, count_max);
-}
-
-std::vector<Child> Store::next_children(std::string_view directory, std::string& cursor, size_t count_max) {
-  return parts_->state.listing.next_children(directory, cursor, count_max);
-}
-
-std::vector<Record> Store::pathless_records() { return parts_->state.listing.pathless(); }
-
-bool Store::is_directory(std::string_view path) { return parts_->state.listing.is_directory(path); }
-
-bool Store::has_children(std::string_view path) { return parts_->state.listing.has_children(path); }
-
-uint64_t Store::version() { return parts_->state.database.version(); }
+uint64_t Store::version() { return parts_->state.database.version() + ExpiryDay::of(wall_time()).number; }
 
 Status Store::status() {
   local::State& state = parts_->state;
@@ -114,7 +91,7 @@ Status Store::status() {
   status.queued = queue.changes;
   status.oldest_queued = queue.oldest;
   status.rejected = rejections();
-  for (const Record& loser : state.listing.conflicts()) status.conflicts.push_back({loser.key.contested(), loser});
+  for (const Record& loser : present().conflicts()) status.conflicts.push_back({loser.key.contested(), loser});
   status.last_error = parts_->last_error();
   status.sources = parts_->values.health();
   return status;
@@ -137,6 +114,7 @@ void Store::write(std::vector<Edit> edits) {
 void Store::move(const Record& record, const Key& to) {
   Change arrival = Change::copy_of(record, to);
   arrival.renamed_from = record.key.uuid();
+  if (const std::optional<Record> replaced = find(to.uuid())) keep_expiry_of(*replaced, arrival, wall_time());
   Change departure(record.key, Change::Action::remove);
   departure.base = Base::of(record);
   write({{std::move(arrival), std::nullopt}, {std::move(departure), std::nullopt}});

@@ -9,8 +9,10 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "engine/catalog.h"
+#include "engine/erasure/reports.h"
 #include "engine/git/address.h"
-#include "engine/record/record.h"
+#include "engine/history.h"
 #include "engine/status.h"
 
 namespace gitkv {
@@ -67,11 +69,6 @@ class Store {
   /// Fetches every value, and keeps them whatever the cache's limit.
   void fetch_all(const Patience& patience);
 
-  /// Passes on every change after the revision `since`, or from now on: in order, with no gaps, a batch of whole
-  /// revisions at a time. It waits out failures that may pass, telling `report`, until the patience runs out.
-  void watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
-             const std::function<void(const std::string&)>& report, const Patience& patience);
-
   struct Upkeep {
     /// How stale the index may get; by default, what suits the host.
     std::optional<Duration> max_age;
@@ -88,10 +85,11 @@ class Store {
 
   // Reading.
 
-  /// Nothing if the key is absent.
-  std::optional<Record> find(const Uuid& uuid);
-  /// As `find`, but leaves out this machine's queued writes.
-  std::optional<Entry> find_published(const Uuid& uuid);
+  /// The keys as they are now, with this machine's queued writes.
+  Catalog present();
+  std::optional<Record> find(const Uuid& uuid) { return present().find(uuid); }
+  /// As `find`, but leaves out the queued writes.
+  Published find_published(const Uuid& uuid);
   /// As `refresh` and `find`; but on a machine new to a large store, it reads only that key's part of the log.
   std::optional<Record> find_fresh(const Uuid& uuid, const Patience& patience);
   /// The key of any record that the store has known, deleted ones too.
@@ -105,20 +103,6 @@ class Store {
   /// Caches `values` in few requests, ahead of reading them.
   void prefetch(const std::vector<Value>& values, const Patience& patience);
 
-  /// The records whose string keys start with `prefix`, sorted; with an empty prefix, then those with other keys.
-  void scan(std::string_view prefix, const std::function<void(const Record&)>& visit);
-  /// As `scan`, with the directories that were made explicitly, each before what is in it.
-  void scan_with_directories(std::string_view prefix, const std::function<void(const Record&)>& visit);
-  /// A page of all records, or of one directory. `cursor` starts empty, and an empty page is the end. Keys that stay
-  /// throughout appear exactly once.
-  std::vector<Record> next_records(std::string& cursor, size_t count_max);
-  std::vector<Child> next_children(std::string_view directory, std::string& cursor, size_t count_max);
-  /// The records that no path leads to: keys that aren't strings or aren't paths, and those that a directory hides.
-  std::vector<Record> pathless_records();
-  /// Whether `path` was made as a directory, or has keys beneath it.
-  bool is_directory(std::string_view path);
-  bool has_children(std::string_view path);
-
   /// Changes whenever anything that the methods above return may have.
   uint64_t version();
   Status status();
@@ -126,12 +110,32 @@ class Store {
   uint64_t queue_length();
   std::vector<Rejection> rejections();
 
+  // The past. A machine reads the whole history the first time that it is asked about it.
+
+  /// Throws Fault::invalid for the future, and Fault::not_retained for a moment that `collect_garbage` has erased.
+  Moment resolve(const When& when, const Patience& patience);
+  /// The keys as they were then.
+  Catalog at(const Moment& moment, const Patience& patience);
+  History history(const Patience& patience);
+  /// Passes on every change after the revision `since`, or after the last refresh: in order, with no gaps, a batch of
+  /// whole revisions at a time. It waits out failures that may pass, telling `report`, until the patience runs out.
+  void watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
+             const std::function<void(const std::string&)>& report, const Patience& patience);
+
+  Retention retention();
+  void set_retention(const Retention& retention, const Patience& patience);
+  /// Erases the expired records, and the versions that the retention no longer keeps. It needs the host's time, unless
+  /// it may `trust_clock`. Upkeep does this once a day.
+  Collected collect_garbage(bool trust_clock, const Patience& patience);
+  /// Erases all of a key's versions but the present one, with those under its earlier names, and its conflicts.
+  Purged purge(const Key& key, const Patience& patience);
+
   // Writing.
 
   /// Queues edits that will be published in one revision. On return every process here sees them, and they survive
   /// the death of this one.
   void write(std::vector<Edit> edits);
-  /// Queues the change of a record's key, over whatever has that key now.
+  /// Queues the change of a record's key, over whatever has that key now, whose expiry it then takes.
   void move(const Record& record, const Key& to);
   /// Queues all the writes that `work` makes, or none of them; nothing else changes meanwhile.
   void together(const std::function<void()>& work);

@@ -41,7 +41,10 @@ bool Store::create(const Patience& patience) {
                                                "give them up by removing {}",
                                                printable(address().text), printable(state_directory().native())));
     }
-    parts_->state.index.forget_log();
+    together([&] {
+      parts_->state.index.forget_log();
+      parts_->state.versions.forget();
+    });
     git::LocalRepository::create(address().path);
   }
   if (parts_->follower.refresh(patience).tip) return false;
@@ -76,7 +79,9 @@ std::optional<Record> Store::find_fresh(const Uuid& uuid, const Patience& patien
     for (const log::Run& run : slice.tip().head.runs) weight += run.weight;
     if (weight > kWorthIndexingMax) {
       const std::vector<Entry> entries = slice.entries();
-      return entries.empty() || !entries.back().exists() ? std::optional<Record>() : Record(entries.back(), false);
+      return entries.empty() || !entries.back().is_present_on(ExpiryDay::of(wall_time()))
+                 ? std::optional<Record>()
+                 : Record(entries.back(), false);
     }
   }
   refresh(patience);
@@ -125,36 +130,6 @@ void Store::fetch_all(const Patience& patience) {
   parts_->state.cache.keep_present();
 }
 
-void Store::watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
-                  const std::function<void(const std::string&)>& report, const Patience& patience) {
-  refresh(patience);
-  std::optional<log::Position> reached = parts_->state.index.position();
-  if (!reached) throw Error(Fault::no_store, "the store has no log to watch; start one with `gitkv init`");
-  if (since > reached->head.revision) {
-    throw Error(Fault::invalid, fmt::format("the store is only at revision {}", reached->head.revision.number));
-  }
-  if (since) deliver(log::Slice(parts_->remote, reached->commit, *since, {.past = true}, patience).entries());
-
-  const Duration interval = publish::HostLimits::of(address()).max_age;
-  for (std::string reported; patience.sleep(interval), !patience.exhausted();) {
-    std::vector<Entry> entries;
-    try {
-      const ObjectId tip = git::target(parts_->follower.list_log_refs(patience), log::kLogRef);
-      if (tip == reached->commit) continue;
-      if (!tip) throw log::Diverged("the store's log is missing");
-      const log::Slice slice(parts_->remote, tip, *reached, {.past = true}, patience);
-      entries = slice.entries();
-      std::erase_if(entries, [&](const Entry& entry) { return entry.revision <= reached->head.revision; });
-      reached = slice.tip();
-      reported.clear();
-    } catch (const Error& error) {
-      if (!is_passing(error) && error.fault() != Fault::no_store) throw;
-      if (std::exchange(reported, error.what()) != error.what()) report(reported);
-    }
-    deliver(entries);
-  }
-}
-
 void Store::transact(const Plan& plan, const Patience& patience) {
   require_writable();
   local::Outbox& outbox = parts_->state.outbox;
@@ -165,7 +140,9 @@ void Store::transact(const Plan& plan, const Patience& patience) {
   });
   for (int attempts = 1;; ++attempts) {
     const Instant start = now();
-    const WriteId write = outbox.add_exact(plan());
+    std::vector<Edit> edits = plan();
+    if (edits.empty()) return;
+    const WriteId write = outbox.add_exact(std::move(edits));
     try {
       persist(patience, kUnlimited, [&, last = outbox.last()] { parts_->send_through(last, patience); });
     } catch (const Error& error) {

@@ -3,15 +3,20 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "engine/record/expiry.h"
 #include "engine/record/refs.h"
 #include "fs/saving.h"
 
 namespace gitkv::fs {
 namespace {
 
-Change blank_change() {
-  static const Key placeholder = Key::directory("");
-  return Change(placeholder);
+/// An empty change to what the node stands for.
+Change change_of(const Node& node) {
+  if (const auto* file = dynamic_cast<const FileNode*>(&node)) return Change(file->record.key);
+  const auto* directory = dynamic_cast<const DirectoryNode*>(&node);
+  if (directory != nullptr && directory->is_past()) throw Error(Fault::read_only, "the past can't be changed");
+  if (directory == nullptr || directory->view == View::json) throw Error(Fault::not_permitted, "it can't be changed");
+  return Change(directory->key);
 }
 
 }  // namespace
@@ -27,13 +32,14 @@ Found Attributes::set(NodeId id, const NewAttributes& wanted, const Patience& pa
   }
   Lock lock(volume_.mutex);
   Node& node = volume_.nodes.node(id);
+  if (node.past_identity != nullptr) throw Error(Fault::read_only, "the past can't be changed");
   if (wanted.size) truncate(id, *wanted.size, lock, patience);
   // Until it is set, the access time shown is the mtime; it must not follow a change of that.
   if (wanted.atime || wanted.mtime)
     node.atime = wanted.atime.value_or(to_time(volume_.describe(node).attributes.st_atim));
   node.ctime = wall_time();
   if (!wanted.mode && (!wanted.mtime || wanted.size)) return volume_.describe(node);
-  Change change = blank_change();
+  Change change = change_of(node);
   if (wanted.mode) change.mode = *wanted.mode & ALLPERMS;
   change.mtime = wanted.mtime;
   return apply(node, std::move(change), lock);
@@ -42,7 +48,7 @@ Found Attributes::set(NodeId id, const NewAttributes& wanted, const Patience& pa
 void Attributes::truncate(NodeId id, uint64_t size, Lock& lock, const Patience& patience) {
   check_value_size(size);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
-  if (file->record.kind != Kind::file) throw Error(Fault::not_permitted, "it can't be changed");
+  file->require_changeable();
   if (size == 0) file->content = Content::empty();
   load(volume_, *file, lock, patience);
   file->content.resize(size);
@@ -54,17 +60,14 @@ void Attributes::truncate(NodeId id, uint64_t size, Lock& lock, const Patience& 
 
 Found Attributes::apply(Node& node, Change change, Lock& lock) {
   if (auto* file = dynamic_cast<FileNode*>(&node)) {
-    change.key = file->record.key;
     change_attributes(volume_, *file, change);
     return volume_.describe(node);
   }
-  const auto* directory = dynamic_cast<DirectoryNode*>(&node);
-  if (directory == nullptr || directory->view == View::json) throw Error(Fault::not_permitted, "it can't be changed");
+  const DirectoryNode* directory = &volume_.nodes.directory(node.id);
   if (directory->removed) return volume_.describe(node);
   for (DirectoryNode* twin : volume_.nodes.directories_at(directory->path)) {
     if (change.mtime) twin->touched.reset();
   }
-  change.key = directory->key;
   if (!volume_.store.find(change.key.uuid())) {
     change.action = Change::Action::replace;
     change.mtime = change.mtime.value_or(volume_.mounted_at);
@@ -76,34 +79,36 @@ Found Attributes::apply(Node& node, Change change, Lock& lock) {
 }
 
 std::optional<Record> Attributes::record_of(Node& node) {
-  if (const auto* file = dynamic_cast<FileNode*>(&node)) return file->record;
-  const auto* directory = dynamic_cast<DirectoryNode*>(&node);
-  return directory != nullptr && directory->view != View::json ? volume_.store.find(directory->key.uuid())
-                                                               : std::nullopt;
+  if (const auto* directory = dynamic_cast<DirectoryNode*>(&node)) return volume_.entry_of(*directory);
+  const auto* file = dynamic_cast<FileNode*>(&node);
+  if (file == nullptr) return std::nullopt;
+  // The node may not have heard yet of its expiry, or that it was published.
+  if (file->link == FileNode::Link::current)
+    volume_.nodes.reconcile(file->record.key.uuid(), volume_.store.find(file->record.key.uuid()));
+  return file->record;
 }
 
 std::optional<std::string> Attributes::get_xattr(NodeId id, std::string_view name) {
   const Lock lock(volume_.mutex);
   Node& node = volume_.nodes.node(id);
-  if (name.starts_with(kOurXattrPrefix)) {
-    const auto* file = dynamic_cast<FileNode*>(&node);
-    return file != nullptr ? computed_xattr(*file, name.substr(kOurXattrPrefix.size())) : std::nullopt;
-  }
   const std::optional<Record> record = record_of(node);
-  if (!record || !record->xattrs.contains(name)) return std::nullopt;
-  return record->xattrs.find(name)->second;
+  if (!record) return std::nullopt;
+  if (!name.starts_with(kOurXattrPrefix))
+    return record->xattrs.contains(name) ? record->xattrs.find(name)->second : std::optional<std::string>();
+  name.remove_prefix(kOurXattrPrefix.size());
+  if (std::optional<std::string> setting = setting_of(*record, name)) return setting;
+  const auto* file = dynamic_cast<FileNode*>(&node);
+  return file != nullptr ? computed_xattr(*file, name) : std::nullopt;
 }
 
 std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std::string_view name) {
   const Key& key = file.record.key;
   if (name == "key") return key.text();
   if (name == "uuid") return key.uuid().text();
-  // The node may not have heard yet that it was published.
-  std::optional<Record> record = volume_.store.find(key.uuid());
-  if (!record || record->value != file.record.value) record = file.record;
-  if (name == "state") return std::string(file.unsaved ? "queued" : volume_.store.state_of(*record));
-  if (name == "revision") return std::to_string(record->revision.number);
-  if (name == "commit" && file.stored && record->is_record()) return refs_of(record).at(branch_name(key.uuid())).hex();
+  const Record& record = file.record;
+  if (name == "state") return std::string(file.unsaved ? "queued" : volume_.store.state_of(record));
+  if (name == "revision") return std::to_string(record.revision.number);
+  if (name == "commit" && file.stored && record.is_record()) return refs_of(record).at(branch_name(key.uuid())).hex();
   return std::nullopt;
 }
 
@@ -112,21 +117,28 @@ std::string Attributes::list_xattrs(NodeId id) {
   std::string names;
   if (const std::optional<Record> record = record_of(volume_.nodes.node(id))) {
     for (const auto& [name, value] : record->xattrs) names.append(name).push_back('\0');
+    if (record->expires) names.append(kOurXattrPrefix).append("expires").push_back('\0');
   }
   return names;
 }
 
 void Attributes::set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags) {
-  if (name.starts_with(kOurXattrPrefix)) throw Error(Fault::not_permitted, "the xattr can't be set");
-  if (!is_storable_xattr(name)) throw Error(Fault::bad_encoding, "an xattr's name must be UTF-8");
+  const bool is_ours = name.starts_with(kOurXattrPrefix);
+  if (!is_ours && !is_storable_xattr(name)) throw Error(Fault::bad_encoding, "an xattr's name must be UTF-8");
   Lock lock(volume_.mutex);
   Node& node = volume_.nodes.node(id);
+  Change change = change_of(node);
   const std::optional<Record> record = record_of(node);
-  const bool exists = record && record->xattrs.contains(name);
+  bool exists = record && record->xattrs.contains(name);
+  if (is_ours) {
+    const std::string setting = name.substr(kOurXattrPrefix.size());
+    apply_setting(change, setting, value, wall_time());
+    exists = record && setting_of(*record, setting);
+  } else {
+    change.xattrs[name] = value;
+  }
   if (exists && (flags & XATTR_CREATE) != 0) throw Error(Fault::exists, "the xattr is set");
   if (!exists && (!value || (flags & XATTR_REPLACE) != 0)) throw Error(Fault::no_attribute, "no such xattr");
-  Change change = blank_change();
-  change.xattrs[name] = value;
   node.ctime = wall_time();
   apply(node, std::move(change), lock);
 }

@@ -37,7 +37,7 @@ class Attributes {
   std::optional<Record> record_of(Node& node);
   std::optional<std::string> computed_xattr(const FileNode& file, std::string_view name);
   void truncate(NodeId id, uint64_t size, Lock& lock, const Patience& patience);
-  /// Applies `change`, whose key doesn't matter. It may release the lock.
+  /// It may release the lock.
   Found apply(Node& node, Change change, Lock& lock);
 
   Volume& volume_;

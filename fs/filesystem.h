@@ -3,6 +3,7 @@
 #include "fs/attributes.h"
 #include "fs/locks.h"
 #include "fs/open_directories.h"
+#include "fs/past.h"
 #include "fs/tree.h"
 
 struct fuse_lowlevel_ops;
@@ -16,6 +17,7 @@ struct Filesystem {
 
   Volume volume;
   Tree tree{volume};
+  Past past{volume};
   Attributes attributes{volume};
   OpenFiles files{volume};
   OpenDirectories directories{volume};

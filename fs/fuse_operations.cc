@@ -29,7 +29,8 @@ void init(void* /*context*/, fuse_conn_info* connection) {
 void lookup(fuse_req_t raw, fuse_ino_t parent, const char* name) {
   Request::serve(raw, [&](Request& request, Filesystem& fs) {
     // A miss is never cached: the key may come through another name.
-    const std::optional<Found> found = fs.tree.lookup(parent, name);
+    const std::optional<Found> found =
+        fs.past.owns(parent) ? fs.past.lookup(parent, name, request.patience()) : fs.tree.lookup(parent, name);
     found ? request.reply_entry(*found) : request.reply_errno(ENOENT);
   });
 }
@@ -162,8 +163,8 @@ void fsync(fuse_req_t raw, fuse_ino_t /*id*/, int /*data_only*/, fuse_file_info*
 }
 
 void opendir(fuse_req_t raw, fuse_ino_t id, fuse_file_info* info) {
-  Request::serve(raw, [&](Request& /*request*/, Filesystem& fs) {
-    info->fh = fs.directories.open(id);
+  Request::serve(raw, [&](Request& request, Filesystem& fs) {
+    info->fh = fs.directories.open(id, request.patience());
     if (fuse_reply_open(raw, info) != 0) fs.directories.release(info->fh);
   });
 }

@@ -20,6 +20,7 @@ int errno_for(Fault fault) {
     case Fault::too_large:      return EFBIG;
     case Fault::name_too_long:  return ENAMETOOLONG;
     case Fault::bad_encoding:   return EILSEQ;
+    case Fault::not_retained:   return ENODATA;
     case Fault::read_only:      return EROFS;
     case Fault::no_space:       return ENOSPC;
     case Fault::interrupted:    return EINTR;
@@ -83,7 +84,7 @@ void Request::reply_opened(const Opened& opened, fuse_file_info& info, const std
 void Request::reply_failure(const std::exception& failure) {
   const auto* error = dynamic_cast<const Error*>(&failure);
   const int code = error != nullptr ? errno_for(error->fault()) : EIO;
-  if (code == EIO) context_.report(failure.what());
+  if (code == EIO || error->fault() == Fault::not_retained) context_.report(failure.what());
   reply_errno(code);
 }
 

@@ -3,8 +3,9 @@
 namespace gitkv::fs {
 
 Duration Leases::grant(View view) {
-  // One key has any number of spellings in JSON, which would be several names within one view.
-  if (view == View::json || now() < withheld_until_) return {};
+  // One key has any number of spellings in JSON, which would be several names within one view. And the past
+  // changes by erasure, and as a relative time moves on.
+  if (view == View::json || view == View::history || now() < withheld_until_) return {};
   last_granted_.at(static_cast<size_t>(view)) = now();
   return kTerm;
 }

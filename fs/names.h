@@ -18,9 +18,7 @@ struct Target {
 /// Throws for a name that nothing could be created under.
 Target resolve(Volume& volume, const DirectoryNode& parent, std::string_view name);
 
-/// Whether the top directory keeps the name for itself.
-bool is_reserved(std::string_view name);
-/// The node behind a reserved name, if it has one.
+/// The node behind a name that the top directory keeps for itself.
 std::optional<NodeId> reserved_node(std::string_view name);
 
 /// A key's name in `.json`.

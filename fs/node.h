@@ -4,24 +4,29 @@
 #include <optional>
 #include <string>
 
+#include "engine/base/error.h"
+#include "engine/record/moment.h"
 #include "engine/record/record.h"
 #include "fs/content.h"
 
 namespace gitkv::fs {
 
-/// An inode number. They are never reused.
+/// An inode number. No other file or version is ever given the same.
 using NodeId = uint64_t;
 
 constexpr NodeId kRootNode = 1;
 constexpr NodeId kKeysNode = 2;
 constexpr NodeId kJsonNode = 3;
-constexpr NodeId kStatusNode = 4;
+constexpr NodeId kAtNode = 4;
+constexpr NodeId kHistoryNode = 5;
+/// The last of those that always exist.
+constexpr NodeId kStatusNode = 6;
 
 /// The kernel tells us of a file's last close only after that has returned, but seldom much later.
 constexpr std::chrono::milliseconds kReleaseDelayMax{50};
 
 /// The ways in which a record can be named.
-enum class View : uint8_t { uuid, top, keys, json };
+enum class View : uint8_t { uuid, top, keys, json, history };
 
 /// What the kernel knows as an inode.
 struct Node {
@@ -33,9 +38,11 @@ struct Node {
   NodeId id = 0;
   /// How often the kernel has been told of it, less what it has forgotten.
   uint64_t lookups = 0;
-  /// These two aren't stored.
+  /// These two aren't stored, and last as long as the mount.
   std::optional<Time> atime;
   Time ctime;
+  /// For a node under `.at` or `.history`, what the node table knows it by.
+  const std::string* past_identity = nullptr;
 };
 
 /// The kernel allows a directory only one name, so each view has a node of its own for it.
@@ -43,9 +50,15 @@ struct DirectoryNode : Node {
   DirectoryNode(View in_view, std::string at_path)
       : view(in_view), path(std::move(at_path)), key(Key::directory(path)) {}
 
+  /// Whether it is the top of the mount, or of a moment under `.at`.
+  [[nodiscard]] bool is_top() const { return view == View::top && path.empty(); }
+  [[nodiscard]] bool is_past() const { return moment || view == View::history; }
+
   View view;
   std::string path;
+  /// Its own; under `.history`, the one whose versions it lists.
   Key key;
+  std::optional<Moment> moment;
   /// When a name in it last changed on this mount. Storing that would double the entries in the log.
   std::optional<Time> touched;
   bool removed = false;
@@ -78,10 +91,17 @@ struct FileNode : Node {
 
   [[nodiscard]] uint64_t size() const { return content.is_loaded() ? content.bytes().size() : record.value.size; }
 
+  /// Throws for a version in the past, and for a conflict's loser.
+  void require_changeable() const {
+    if (link == Link::past) throw Error(Fault::read_only, "the past can't be changed");
+    if (!record.is_record()) throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
+  }
+
   enum class Link : uint8_t {
     current,
     superseded,  ///< By a change from elsewhere. What is written to it still goes to its key.
     unlinked,
+    past,
   };
 
   /// Its attributes include those that are unsaved; its value is the last that was saved.

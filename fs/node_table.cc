@@ -17,6 +17,8 @@ NodeTable::NodeTable() {
   directory_at(View::top, "");
   directory_at(View::keys, "");
   directory_at(View::json, "");
+  add(std::make_shared<DirectoryNode>(View::history, ""));
+  add(std::make_shared<DirectoryNode>(View::history, ""));
   add(std::make_shared<Node>());
 }
 
@@ -45,10 +47,16 @@ void NodeTable::forget(NodeId id, uint64_t lookups) {
   Node& forgotten = *found->second;
   forgotten.lookups -= std::min(lookups, forgotten.lookups);
   if (forgotten.lookups > 0) return;
-  if (auto* file = dynamic_cast<FileNode*>(&forgotten)) {
+  if (forgotten.past_identity != nullptr) {
+    past_.erase(past_.find(*forgotten.past_identity));
+  } else if (auto* file = dynamic_cast<FileNode*>(&forgotten)) {
     if (file->unsaved) return;  // It could not be queued yet, and is still its key's value.
+    if (file->link == FileNode::Link::current) {
+      dormant_[file->record.key.uuid()] = {id, file->record.value.blob, file->record.kind, file->atime, file->ctime};
+    }
     drop_name(*file);
   } else {
+    if (!directory(id).removed && !directory(id).retired) return;  // There are few, so they stay whole.
     auto [at, end] = directories_.equal_range(directory(id).path);
     while (at != end) at = at->second == &forgotten ? directories_.erase(at) : std::next(at);
   }
@@ -78,8 +86,15 @@ FileNode* NodeTable::reconcile(const Uuid& uuid, const std::optional<Record>& re
 }
 
 FileNode& NodeTable::add_file(Record record) {
-  FileNode& file = add(std::make_shared<FileNode>(std::move(record)));
-  file.ctime = file.record.queued ? wall_time() : file.record.published;
+  const auto made = std::make_shared<FileNode>(std::move(record));
+  made->ctime = made->record.queued ? wall_time() : made->record.published;
+  const auto dormant = dormant_.extract(made->record.key.uuid());
+  if (dormant && dormant.mapped().blob == made->record.value.blob && dormant.mapped().kind == made->record.kind) {
+    made->id = dormant.mapped().id;
+    made->atime = dormant.mapped().atime;
+    made->ctime = dormant.mapped().ctime;
+  }
+  FileNode& file = add(made);
   files_.emplace(file.record.key.uuid(), &file);
   return file;
 }
@@ -88,6 +103,10 @@ std::vector<FileNode*> NodeTable::versions(const Uuid& uuid) {
   std::vector<FileNode*> all;
   for (auto [at, end] = files_.equal_range(uuid); at != end; ++at) all.push_back(at->second);
   return all;
+}
+
+void NodeTable::rekey_dormant(const Uuid& from, const Uuid& to) {
+  if (const auto dormant = dormant_.extract(from)) dormant_[to] = dormant.mapped();
 }
 
 void NodeTable::unlink(FileNode& file) {
@@ -122,7 +141,10 @@ std::vector<DirectoryNode*> NodeTable::directories_at(const std::string& path) {
 }
 
 void NodeTable::remove_directory(const std::string& path) {
-  for (DirectoryNode* known : directories_at(path)) known->removed = true;
+  for (DirectoryNode* known : directories_at(path)) {
+    known->removed = true;
+    if (known->lookups == 0) nodes_.erase(NodeId(known->id));
+  }
   directories_.erase(path);
 }
 
@@ -144,9 +166,20 @@ void NodeTable::move_directory(const std::string& from, const std::string& to, V
   }
 }
 
+Node* NodeTable::past(const std::string& identity) {
+  const auto found = past_.find(identity);
+  return found == past_.end() ? nullptr : found->second;
+}
+
+Node& NodeTable::add_past(std::string identity, std::shared_ptr<Node> node) {
+  if (auto* file = dynamic_cast<FileNode*>(node.get())) file->link = FileNode::Link::past;
+  node->past_identity = &past_.emplace(std::move(identity), node.get()).first->first;
+  return add(std::move(node));
+}
+
 template <typename Kind>
 Kind& NodeTable::add(std::shared_ptr<Kind> made) {
-  made->id = ++last_id_;
+  if (made->id == 0) made->id = ++last_id_;
   nodes_.emplace(made->id, made);
   return *made;
 }

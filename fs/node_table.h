@@ -19,7 +19,8 @@ class NodeTable {
   DirectoryNode& directory(NodeId id);
   std::shared_ptr<FileNode> file(NodeId id);
 
-  /// Drops the node once the kernel has forgotten it as often as it was told of it.
+  /// Drops the node once the kernel has forgotten it as often as it was told of it. What `stat` showed of it is kept
+  /// for its return: `find`, `rm -r` and git take a new inode number or ctime for a change.
   void forget(NodeId id, uint64_t lookups);
 
   /// The node that the key's names lead to, if it has one.
@@ -31,6 +32,9 @@ class NodeTable {
   FileNode& add_file(Record record);
   /// The key's current node and those that were superseded.
   std::vector<FileNode*> versions(const Uuid& uuid);
+  /// These two are for a key with no node.
+  void unlink_dormant(const Uuid& uuid) { dormant_.erase(uuid); }
+  void rekey_dormant(const Uuid& from, const Uuid& to);
   void unlink(FileNode& file);
   void rekey(FileNode& file, const Key& key);
 
@@ -41,15 +45,29 @@ class NodeTable {
   /// Moves the nodes at and beneath `from`, and retires those that the kernel doesn't know to have moved.
   void move_directory(const std::string& from, const std::string& to, View from_view, View to_view);
 
+  /// Null if there is none yet.
+  Node* past(const std::string& identity);
+  Node& add_past(std::string identity, std::shared_ptr<Node> node);
+
  private:
   template <typename Kind>
   Kind& add(std::shared_ptr<Kind> made);
   void drop_name(FileNode& file);
 
+  struct Dormant {
+    NodeId id = 0;
+    ObjectId blob;
+    Kind kind = Kind::file;
+    std::optional<Time> atime;
+    Time ctime;
+  };
+
   NodeId last_id_ = 0;
+  std::unordered_map<Uuid, Dormant> dormant_;
   std::unordered_map<NodeId, std::shared_ptr<Node>> nodes_;
   std::unordered_multimap<Uuid, FileNode*> files_;
   std::multimap<std::string, DirectoryNode*> directories_;
+  std::unordered_map<std::string, Node*> past_;
 };
 
 }  // namespace gitkv::fs

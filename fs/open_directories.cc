@@ -1,6 +1,7 @@
 #include "fs/open_directories.h"
 
 #include "fs/names.h"
+#include "fs/past.h"
 
 namespace gitkv::fs {
 namespace {
@@ -10,9 +11,20 @@ constexpr size_t kDotEntries = 2;
 
 }  // namespace
 
-HandleId OpenDirectories::open(NodeId id) {
-  const Lock lock(volume_.mutex);
-  listings_[++last_handle_].directory = id;
+HandleId OpenDirectories::open(NodeId id, const Patience& patience) {
+  Lock lock(volume_.mutex);
+  const DirectoryNode& directory = volume_.nodes.directory(id);
+  Listing listing{.directory = id};
+  if (directory.is_past() && id != kAtNode) {
+    lock.unlock();
+    if (directory.moment) {
+      volume_.store.at(*directory.moment, patience);
+    } else {
+      listing.versions = history_children(volume_.store.history(patience), directory);
+    }
+    lock.lock();
+  }
+  listings_[++last_handle_] = std::move(listing);
   return last_handle_;
 }
 
@@ -38,13 +50,15 @@ void OpenDirectories::read(HandleId id, uint64_t offset, Reply& reply) {
     if (index < kDotEntries) {
       reply.add(name, volume_.describe(directory), index + 1);
     } else if (Node* node = node_for(listing, index, directory)) {
-      reply.add(name, volume_.announce(*node, view_of(directory)), index + 1);
+      reply.add(name, volume_.announce(*node, directory.is_past() ? View::history : view_of(directory)), index + 1);
     }
   }
 }
 
 void OpenDirectories::restart(Listing& listing, const DirectoryNode& directory) {
-  listing = {.directory = listing.directory, .items = {{".", {}}, {"..", {}}}};
+  listing = {.directory = listing.directory, .items = {{".", {}}, {"..", {}}}, .versions = std::move(listing.versions)};
+  for (const Child& child : listing.versions) listing.items.push_back({child.name, std::nullopt});
+  if (directory.is_past()) return;
   for (const std::shared_ptr<FileNode>& file : volume_.open_files) {
     if (file->stored || file->link != FileNode::Link::current) continue;
     const Key& key = file->record.key;
@@ -56,23 +70,24 @@ void OpenDirectories::restart(Listing& listing, const DirectoryNode& directory) 
 }
 
 bool OpenDirectories::extend(Listing& listing, const DirectoryNode& directory) {
+  if (directory.view == View::history) return false;
+  const Catalog catalog = volume_.catalog_of(directory);
   std::vector<Child> children;
   const auto take = [&](std::vector<Record> records, const auto& name_of) {
     for (Record& record : records) children.push_back({name_of(record.key), std::move(record)});
   };
   if (view_of(directory) == View::uuid) {
-    take(volume_.store.next_records(listing.cursor, kPageItems), [](const Key& key) { return key.uuid().text(); });
+    take(catalog.next_records(listing.cursor, kPageItems), [](const Key& key) { return key.uuid().text(); });
   } else if (directory.view != View::json) {
-    children = volume_.store.next_children(directory.path, listing.cursor, kPageItems);
+    children = catalog.next_children(directory.path, listing.cursor, kPageItems);
   } else if (std::exchange(listing.cursor, "done").empty()) {
-    take(volume_.store.pathless_records(), json_name);
+    take(catalog.pathless(), json_name);
   }
 
   listing.page.clear();
   for (Child& child : children) {
     const std::optional<Uuid> uuid = child.record ? child.record->key.uuid() : std::optional<Uuid>();
-    const bool is_unreachable =
-        child.name.size() > kNameBytesMax || (directory.id == kRootNode && is_reserved(child.name));
+    const bool is_unreachable = child.name.size() > kNameBytesMax || (directory.is_top() && reserved_node(child.name));
     if (is_unreachable || (uuid && listing.listed_early.contains(*uuid))) continue;
     listing.items.push_back({std::move(child.name), uuid});
     listing.page.push_back(std::move(child.record));
@@ -81,7 +96,7 @@ bool OpenDirectories::extend(Listing& listing, const DirectoryNode& directory) {
 }
 
 View OpenDirectories::view_of(const DirectoryNode& directory) const {
-  return directory.id == kRootNode && volume_.names == Names::uuid ? View::uuid : directory.view;
+  return directory.is_top() && volume_.names == Names::uuid ? View::uuid : directory.view;
 }
 
 std::optional<std::string> OpenDirectories::name_in(const DirectoryNode& directory, const Key& key) const {
@@ -94,6 +109,11 @@ std::optional<std::string> OpenDirectories::name_in(const DirectoryNode& directo
 
 Node* OpenDirectories::node_for(Listing& listing, size_t index, const DirectoryNode& directory) {
   const Item& item = listing.items[index];
+  if (directory.view == View::history) return &past_node(volume_, directory, listing.versions.at(index - kDotEntries));
+  if (directory.moment) {
+    std::optional<Record> record = item.uuid ? volume_.catalog_of(directory).find(*item.uuid) : std::nullopt;
+    return item.uuid && !record ? nullptr : &past_node(volume_, directory, {item.name, std::move(record)});
+  }
   const size_t page_start = listing.items.size() - listing.page.size();
   if (item.uuid) {
     std::optional<Record> record =
@@ -101,8 +121,9 @@ Node* OpenDirectories::node_for(Listing& listing, size_t index, const DirectoryN
     return record ? &volume_.file_for(std::move(*record)) : volume_.find_file(*item.uuid);
   }
   const std::string path = join_path(directory.path, item.name);
-  return index >= page_start || volume_.store.is_directory(path) ? &volume_.nodes.directory_at(directory.view, path)
-                                                                 : nullptr;
+  return index >= page_start || volume_.store.present().is_directory(path)
+             ? &volume_.nodes.directory_at(directory.view, path)
+             : nullptr;
 }
 
 }  // namespace gitkv::fs

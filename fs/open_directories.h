@@ -24,7 +24,8 @@ class OpenDirectories {
     virtual void add(const std::string& name, const Found& found, uint64_t next_offset) = 0;
   };
 
-  HandleId open(NodeId id);
+  /// Only a directory in the past waits for the network.
+  HandleId open(NodeId id, const Patience& patience);
   void read(HandleId id, uint64_t offset, Reply& reply);
   void release(HandleId id);
 
@@ -45,6 +46,8 @@ class OpenDirectories {
     /// The records of the last items, good while the store stays at `page_version`.
     std::vector<std::optional<Record>> page;
     uint64_t page_version = 0;
+    /// Under `.history`: all that there is.
+    std::vector<Child> versions;
   };
 
   void restart(Listing& listing, const DirectoryNode& directory);

@@ -54,8 +54,7 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
 
   const Lock lock(volume_.mutex);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
-  if ((writes || truncates) && !file->record.is_record())
-    throw Error(Fault::not_permitted, "a conflict's loser is read-only");
+  if (writes || truncates) file->require_changeable();
   if (truncates) {
     file->content = Content::empty();
     note_content_change(*file, std::nullopt);

@@ -1,5 +1,7 @@
 #include "fs/saving.h"
 
+#include "engine/record/expiry.h"
+
 namespace gitkv::fs {
 namespace {
 
@@ -31,6 +33,8 @@ FileNode& begin_file(Volume& volume, const Key& key, uint32_t mode, bool appendi
   Change creation(key, appending ? Change::Action::update : Change::Action::replace);
   creation.base = Base();
   creation.mode = mode;
+  if (const std::optional<Entry> departed = volume.departures.take(key.uuid()))
+    keep_expiry_of(*departed, creation, wall_time());
   Entry entry(key);
   entry.kind = Kind::file;
   entry.mode = mode;
@@ -59,8 +63,8 @@ void note_content_change(FileNode& file, std::optional<uint64_t> appended_at) {
 }
 
 void change_attributes(Volume& volume, FileNode& file, const Change& change) {
-  if (!file.record.is_record()) throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
-  const Entry after = changed(file.record, change);
+  file.require_changeable();
+  const Entry after = changed(file.record, change, wall_time());
   check_xattr_size(after.xattrs);
   if (!file.unsaved && file.link != FileNode::Link::unlinked) volume.store.write({{change, std::nullopt}});
   static_cast<Entry&>(file.record) = after;

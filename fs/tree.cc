@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "engine/record/expiry.h"
 #include "fs/saving.h"
 
 namespace gitkv::fs {
@@ -56,7 +57,7 @@ void Tree::forget(NodeId id, uint64_t lookups) {
 }
 
 Node* Tree::find(const Target& target) {
-  if (target.path && volume_.store.is_directory(*target.path))
+  if (target.path && volume_.store.present().is_directory(*target.path))
     return &volume_.nodes.directory_at(target.view, *target.path);
   return volume_.find_file(target.key.uuid());
 }
@@ -100,7 +101,7 @@ Found Tree::make_record(NodeId parent, std::string_view name, Kind kind, uint32_
   edit.change.mode = mode;
   volume_.store.write({edit});
   volume_.touch(volume_.nodes.directory(parent).path);
-  return volume_.announce(volume_.file_for({changed(std::nullopt, edit.change), true}), target.view);
+  return volume_.announce(volume_.file_for({changed(std::nullopt, edit.change, wall_time()), true}), target.view);
 }
 
 Found Tree::make_directory(NodeId parent, std::string_view name, uint32_t mode) {
@@ -124,6 +125,7 @@ void Tree::unlink(NodeId parent, std::string_view name) {
   });
   unlink_nodes(target.key.uuid());
   volume_.lock_names.unlink(target.key.uuid());
+  volume_.departures.take(target.key.uuid());
   volume_.touch(volume_.nodes.directory(parent).path);
   volume_.make_visible(target.view, lock);
 }
@@ -194,7 +196,7 @@ std::vector<FileNode*> Tree::unstored_beneath(const std::string& path) {
 }
 
 void Tree::require_empty(const std::string& path) {
-  if (volume_.store.has_children(path) || !unstored_beneath(path).empty())
+  if (volume_.store.present().has_children(path) || !unstored_beneath(path).empty())
     throw Error(Fault::not_empty, "the directory is not empty");
 }
 
@@ -208,6 +210,7 @@ void Tree::remove_record(const Key& key) {
 }
 
 void Tree::unlink_nodes(const Uuid& uuid) {
+  volume_.nodes.unlink_dormant(uuid);
   for (FileNode* file : volume_.nodes.versions(uuid)) {
     discard_unsaved(volume_, *file);
     volume_.nodes.unlink(*file);
@@ -220,10 +223,12 @@ void Tree::move_record(const Key& from, const Key& to) {
   // A new file that is still open has nothing to move yet. It hides what `to` has, and replaces that when it closes.
   if (!record || (file != nullptr && !file->stored)) return remove_record(from);
   volume_.store.move(*record, to);
+  if (record->is_record()) volume_.departures.note(*record);
 }
 
 void Tree::move_nodes(const Key& from, const Key& to) {
   unlink_nodes(to.uuid());
+  volume_.nodes.rekey_dormant(from.uuid(), to.uuid());
   volume_.lock_names.rename(from.uuid(), to.uuid());
   for (FileNode* file : volume_.nodes.versions(from.uuid())) {
     volume_.nodes.rekey(*file, to);
@@ -231,7 +236,9 @@ void Tree::move_nodes(const Key& from, const Key& to) {
     if (!file->unsaved) continue;
     if (!file->stored) {
       file->unsaved->change.action = Change::Action::replace;
-      file->unsaved->change.base = Base::of(volume_.store.find(to.uuid()));
+      const std::optional<Record> replaced = volume_.store.find(to.uuid());
+      file->unsaved->change.base = Base::of(replaced);
+      if (replaced) keep_expiry_of(*replaced, file->unsaved->change, wall_time());
       file->unsaved->appended_from.reset();
     }
     if (file->unsaved->draft == Unsaved::Draft::none) continue;
@@ -253,7 +260,7 @@ void Tree::move_directory(const Target& from, const Target& to) {
     moves.emplace_back(key, key.space() == Key::Space::directory ? Key::directory(path) : Key::from_string(path));
   };
   volume_.store.together([&] {
-    volume_.store.scan_with_directories(old_path + "/", [&](const Record& record) {
+    volume_.store.present().scan_with_directories(old_path + "/", [&](const Record& record) {
       const FileNode* file = volume_.nodes.current(record.key.uuid());
       if (file == nullptr || file->stored) plan(record.key);
     });
@@ -267,7 +274,7 @@ void Tree::move_directory(const Target& from, const Target& to) {
 
 void Tree::keep_parent(const Target& removed) {
   const std::string_view parent = removed.path ? parent_path(*removed.path) : "";
-  if (!volume_.store.is_directory(parent)) volume_.store.write({new_directory(parent, std::nullopt)});
+  if (!volume_.store.present().is_directory(parent)) volume_.store.write({new_directory(parent, std::nullopt)});
 }
 
 }  // namespace gitkv::fs

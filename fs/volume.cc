@@ -22,6 +22,15 @@ FileNode& Volume::file_for(Record record) {
   return known != nullptr ? *known : nodes.add_file(std::move(*present));
 }
 
+std::optional<Record> Volume::entry_of(const DirectoryNode& directory) const {
+  if (directory.view == View::json || directory.view == View::history) return std::nullopt;
+  return catalog_of(directory).find(directory.key.uuid());
+}
+
+Catalog Volume::catalog_of(const DirectoryNode& directory) const {
+  return directory.moment ? store.present().at(*directory.moment) : store.present();
+}
+
 Found Volume::describe(Node& node) {
   static const uid_t owner = getuid();
   static const gid_t group = getgid();
@@ -45,7 +54,7 @@ Found Volume::describe(Node& node) {
     // Each lookup brings them afresh, and the watcher tells the kernel when an open file's change.
     found.attributes_valid = 1h;
   } else if (const auto* directory = dynamic_cast<DirectoryNode*>(&node)) {
-    const std::optional<Record> made = store.find(directory->key.uuid());
+    const std::optional<Record> made = entry_of(*directory);
     attributes.st_mode = S_IFDIR | (made ? made->mode : 0755);
     if (directory->removed) attributes.st_nlink = 0;
     mtime = directory->touched.value_or(made ? made->mtime : mounted_at);

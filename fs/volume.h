@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/store.h"
+#include "fs/departures.h"
 #include "fs/leases.h"
 #include "fs/lock_names.h"
 #include "fs/node_table.h"
@@ -35,6 +36,10 @@ struct Volume {
   FileNode* find_file(const Uuid& uuid);
   FileNode& file_for(Record record);
 
+  /// What is stored of a directory, if it was made explicitly.
+  [[nodiscard]] std::optional<Record> entry_of(const DirectoryNode& directory) const;
+  [[nodiscard]] Catalog catalog_of(const DirectoryNode& directory) const;
+
   /// A node's attributes, as `stat` gives them.
   Found describe(Node& node);
   /// The same, for a reply that tells the kernel of the node under a name in `view`.
@@ -52,6 +57,7 @@ struct Volume {
   NodeTable nodes;
   Leases leases;
   LockNames lock_names;
+  Departures departures;
   /// The files that are open, or that still have unsaved changes.
   std::set<std::shared_ptr<FileNode>> open_files;
 };

@@ -26,7 +26,9 @@ void Watcher::refresh(const std::shared_ptr<FileNode>& file, const Patience& pat
   Lock lock(volume_.mutex);
   if (file->writers == 0) save(volume_, *file);
   rest_if_idle(volume_, file);
-  if (file->handles == 0 || file->unsaved || file->link == FileNode::Link::unlinked) return;
+  if (file->handles == 0 || file->unsaved || file->link == FileNode::Link::unlinked ||
+      file->link == FileNode::Link::past)
+    return;
 
   const Time changed_before = file->ctime;
   const Uuid uuid = file->record.key.uuid();

@@ -26,7 +26,7 @@ struct Option {
 /// A subcommand: all that parsing it and its --help need.
 struct Command {
   std::string_view name;
-  /// As in the usage line. Those in brackets may be left out.
+  /// As in the usage line. Those in brackets may be left out, and one with dots may be repeated.
   std::string_view arguments;
   std::string_view summary;
   std::string_view details;
@@ -44,16 +44,21 @@ constexpr Option kJsonKeyOption{"json-key", nullptr, "read KEY as JSON"};
 constexpr Option kNoWaitOption{"no-wait", nullptr, "only queue the write; a mount or the next command sends it"};
 
 Command conflicts_command();
+Command config_command();
 Command export_command();
+Command gc_command();
 Command get_command();
 Command import_command();
 Command incr_command();
 Command init_command();
+Command log_command();
 Command ls_command();
 Command mount_command();
 Command mv_command();
+Command purge_command();
 Command put_command();
 Command rm_command();
+Command set_command();
 Command stat_command();
 Command status_command();
 Command sync_command();

@@ -73,7 +73,8 @@ void check_arguments(const CommandLine& line) {
   for (std::string_view rest = line.command->arguments; !rest.empty(); ++most) {
     if (!take_until(rest, ' ').starts_with('[')) ++least;
   }
-  if (line.arguments.size() >= least && line.arguments.size() <= most) return;
+  if (line.arguments.size() >= least && (line.arguments.size() <= most || line.command->arguments.ends_with("...")))
+    return;
   throw UsageError(fmt::format("usage: gitkv {}; {}",
                                trim(fmt::format("{} {}", line.command->name, line.command->arguments)),
                                see_help(line.command)));
@@ -131,7 +132,7 @@ std::string help_text(const Command* command) {
         "gitkv: a key-value store in a Git repository, as a filesystem and a command.\n\n"
         "Usage: gitkv [-s STORE|DIR] COMMAND [ARGUMENTS]\n\nCommands:\n";
     for (const Command& each : all_commands())
-      text += fmt::format("  {:10} {:16} {}\n", each.name, each.arguments, each.summary);
+      text += fmt::format("  {:10} {:23} {}\n", each.name, each.arguments, each.summary);
     text +=
         "\nSTORE is a path, an http(s) or ssh URL, or gh:OWNER/REPO. KEY is a string key or a known UUID.\n"
         "Exit codes: 0 done, 1 no such key or a condition failed, 2 usage, 3 another error, 4 still queued.\n";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/record/refs.h"
+#include "mount-tools/record_json.h"
 
 namespace gitkv::tools {
 
@@ -13,6 +14,17 @@ JsonLine describe(Store& store, const Record& record) {
   line.number("revision", static_cast<int64_t>(record.revision.number)).text("state", store.state_of(record));
   line.text("blob", record.value.blob.hex());
   if (record.is_record()) line.text("commit", refs_of(record).at(branch_name(record.key.uuid())).hex());
+  add_expiry(line, record);
+  return line;
+}
+
+JsonLine describe_change(const Entry& entry) {
+  JsonLine line;
+  line.number("revision", static_cast<int64_t>(entry.revision.number)).text("time", iso_time(entry.published));
+  line.text("action", action_of(entry)).key(entry.key);
+  if (entry.exists()) line.number("size", static_cast<int64_t>(entry.value.size)).text("blob", entry.value.blob.hex());
+  if (entry.renamed_from) line.text("renamed_from", entry.renamed_from->text());
+  add_expiry(line, entry);
   return line;
 }
 

@@ -8,4 +8,9 @@ namespace gitkv::tools {
 /// A record's attributes, as `--json` prints them.
 JsonLine describe(Store& store, const Record& record);
 
+/// "put" or "delete".
+inline std::string_view action_of(const Entry& entry) { return entry.exists() ? "put" : "delete"; }
+/// An entry of the log, as `watch` and `log` print it.
+JsonLine describe_change(const Entry& entry);
+
 }  // namespace gitkv::tools

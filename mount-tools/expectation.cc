@@ -26,8 +26,8 @@ std::optional<Expectation> Expectation::from(const CommandLine& line) {
   return expectation;
 }
 
-Condition Expectation::require(Store& store, const Key& key) const {
-  const std::optional<Entry> current = store.find_published(key.uuid());
+Condition Expectation::require(const Published& published, const Key& key) const {
+  const std::optional<Entry>& current = published.entry;
   const auto failure = [&](const std::string& why) {
     return NotSo(fmt::format("condition failed: {} {}", key.display(), why));
   };
@@ -39,7 +39,7 @@ Condition Expectation::require(Store& store, const Key& key) const {
     throw failure(current->value == Value::of(*value + "\n") ? "has that value, but followed by a newline"
                                                              : "has another value");
   }
-  return Condition::unchanged(current);
+  return published.unchanged;
 }
 
 Edit put_over(const std::optional<Entry>& current, const Key& key, std::string_view value) {
@@ -56,7 +56,7 @@ void rewrite_text(Invocation& invocation, const std::function<std::string(std::o
   std::string text;
   std::string value;
   invocation.transact([&] {
-    const std::optional<Entry> current = store.find_published(key.uuid());
+    const auto [current, unchanged] = store.find_published(key.uuid());
     if (current && (current->kind != Kind::file || current->value.size > kTextBytesMax)) {
       throw Error(Fault::invalid, key.display() + " doesn't hold a short text");
     }
@@ -65,7 +65,7 @@ void rewrite_text(Invocation& invocation, const std::function<std::string(std::o
     text = next(old.empty() ? std::optional<std::string_view>() : old);
     value.replace(old.empty() ? 0 : old.data() - value.data(), old.empty() ? value.size() : old.size(), text);
     Edit edit = put_over(current, key, value);
-    edit.change.condition = Condition::unchanged(current);
+    edit.change.condition = unchanged;
     return std::vector{edit};
   });
   invocation.wants_json() ? JsonLine().key(key).text("value", text).print() : print(text + "\n");

@@ -9,23 +9,31 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/record/expiry.h"
 
 namespace gitkv::tools {
 namespace {
 
 namespace files = std::filesystem;
 
+std::optional<std::string> read_xattr(const Path& path, const std::string& name) {
+  static std::array<char, 1 << 16> value;
+  const ssize_t length = lgetxattr(path.c_str(), name.c_str(), value.data(), value.size());
+  if (length >= 0) return std::string(value.data(), length);
+  if (errno != ENODATA) throw_system_error("cannot read the xattr " + printable(name));
+  return std::nullopt;
+}
+
 void read_xattrs(const Path& path, Change& change) {
   static std::array<char, 1 << 16> names;
-  static std::array<char, 1 << 16> value;
   const ssize_t size = llistxattr(path.c_str(), names.data(), names.size());
-  for (std::string_view rest(names.data(), std::max<ssize_t>(size, 0)); !rest.empty();) {
+  if (size <= 0) return;
+  for (std::string_view rest(names.data(), size); !rest.empty();) {
     const std::string name(take_until(rest, '\0'));
-    if (!is_storable_xattr(name)) continue;
-    const ssize_t length = lgetxattr(path.c_str(), name.c_str(), value.data(), value.size());
-    if (length < 0) throw_system_error("cannot read the xattr " + printable(name));
-    change.xattrs[name].emplace(value.data(), length);
+    if (is_storable_xattr(name)) change.xattrs[name] = read_xattr(path, name);
   }
+  const std::string ours(kOurXattrPrefix);
+  restore_expiry(change, read_xattr(path, ours + "ttl"), read_xattr(path, ours + "expires"), wall_time());
 }
 
 Incoming read_item(const Path& path, const std::string& relative) {
@@ -92,7 +100,12 @@ void TreeWriter::set_attributes(const Entry& entry) const {
     if (result != 0) throw_system_error("cannot set the attributes of " + printable(path.native()));
   };
   if (entry.kind != Kind::symlink) {
-    for (const auto& [name, value] : entry.xattrs)
+    Xattrs xattrs = entry.xattrs;
+    for (const char* name : kExpirySettings) {
+      if (const std::optional<std::string> setting = setting_of(entry, name))
+        xattrs[std::string(kOurXattrPrefix) + name] = *setting;
+    }
+    for (const auto& [name, value] : xattrs)
       check(lsetxattr(path.c_str(), name.c_str(), value.data(), value.size(), 0));
     // Whoever can push must not be able to plant a program that runs as the one who exports.
     check(chmod(path.c_str(), entry.kind == Kind::file ? entry.mode & ~(S_ISUID | S_ISGID) : entry.mode));

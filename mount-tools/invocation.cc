@@ -113,11 +113,7 @@ void Invocation::send_leftovers() {
 
 Key Invocation::literal_key(size_t argument) const {
   const std::string& text = line.arguments.at(argument);
-  try {
-    return line.has("json-key") ? Key::from_json(text) : Key::from_string(text);
-  } catch (const Error& error) {
-    throw UsageError(std::string("bad key: ") + error.what());
-  }
+  return as_usage([&] { return line.has("json-key") ? Key::from_json(text) : Key::from_string(text); });
 }
 
 Key Invocation::key(size_t argument) {

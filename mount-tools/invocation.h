@@ -24,6 +24,8 @@ class Invocation {
   [[nodiscard]] Duration timeout() const { return timeout_; }
   /// Ends after --timeout, counted from the first call.
   const Patience& patience();
+  /// For work that takes as long as the store or a value is large: a deadline only if --timeout was given.
+  Patience patience_if_asked() { return line.has("timeout") ? patience() : Patience(); }
 
   /// The store that the user named, by -s or $GITKV_STORE.
   [[nodiscard]] std::optional<std::string> named_store() const;
@@ -67,6 +69,16 @@ class Invocation {
   /// Why the store may be out of date.
   std::optional<Error> stale_;
 };
+
+/// Runs `parse` on something that the user typed, and makes an Error from it a UsageError.
+template <typename Parse>
+auto as_usage(const Parse& parse) {
+  try {
+    return parse();
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
 
 /// All of standard input. Throws Fault::too_large soon after `size_max`.
 std::string read_input(uint64_t size_max);

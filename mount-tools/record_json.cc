@@ -6,7 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "mount-tools/output.h"
+#include "engine/record/expiry.h"
 
 namespace gitkv::tools {
 namespace {
@@ -44,6 +44,12 @@ void read_attributes(const JsonValue& object, Change& change) {
     if (!count) throw bad(R"("mtime_ns" must be a whole number of nanoseconds)");
     change.mtime = Time(Duration(*count));
   }
+  const auto text_of = [&](const char* name) {
+    return object.find(name) != nullptr ? object.find(name)->text : std::optional<std::string>();
+  };
+  // A whole record that names no expiry has none, whatever its directory's default.
+  if (change.mode) set_last_day(change, std::nullopt, wall_time());
+  restore_expiry(change, text_of("ttl"), text_of("expires"), wall_time());
   read_xattrs(object.find("xattrs"), false, change);
   read_xattrs(object.find("xattrs_base64"), true, change);
 }
@@ -81,7 +87,8 @@ Edit edit_for(Change change, std::optional<std::string_view> value) {
 }
 
 Incoming record_from_json(const JsonValue& object) {
-  require_object(object, {"key", "value", "value_base64", "kind", "mode", "mtime_ns", "xattrs", "xattrs_base64"});
+  require_object(object, {"key", "value", "value_base64", "kind", "mode", "mtime_ns", "ttl", "expires", "xattrs",
+                          "xattrs_base64"});
   const JsonValue* kind_member = object.find("kind");
   const std::optional<Kind> kind = kind_member != nullptr ? parse_kind(kind_member->text) : Kind::file;
   if (kind != Kind::file && kind != Kind::symlink && kind != Kind::directory)
@@ -104,6 +111,12 @@ Incoming record_from_json(const JsonValue& object) {
   return incoming;
 }
 
+void add_expiry(JsonLine& line, const Entry& entry) {
+  for (const char* name : kExpirySettings) {
+    if (const std::optional<std::string> setting = setting_of(entry, name)) line.text(name, *setting);
+  }
+}
+
 std::string record_to_json(const Entry& entry, std::string_view value) {
   JsonLine line;
   if (entry.kind == Kind::directory) {
@@ -113,6 +126,7 @@ std::string record_to_json(const Entry& entry, std::string_view value) {
   }
   if (entry.kind != Kind::file) line.text("kind", kind_name(entry.kind));
   line.text("mode", fmt::format("{:o}", entry.mode)).number("mtime_ns", entry.mtime.time_since_epoch().count());
+  add_expiry(line, entry);
   if (!entry.xattrs.empty()) {
     const bool all_text = std::ranges::all_of(entry.xattrs, [](const auto& xattr) { return is_utf8(xattr.second); });
     JsonLine xattrs;

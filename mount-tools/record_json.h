@@ -5,6 +5,7 @@
 
 #include "engine/record/json_value.h"
 #include "engine/record/record.h"
+#include "mount-tools/output.h"
 
 // Records as users write them in JSON: the lines of `export` and `import`, and the parts of a `txn`.
 // Each reader throws Fault::invalid with the cause.
@@ -32,6 +33,8 @@ struct Incoming {
 Edit edit_for(Change change, std::optional<std::string_view> value);
 
 Incoming record_from_json(const JsonValue& object);
+/// The members "ttl" and "expires", if it has them.
+void add_expiry(JsonLine& line, const Entry& entry);
 /// One line. `value` is ignored for a directory.
 std::string record_to_json(const Entry& entry, std::string_view value);
 

@@ -21,8 +21,7 @@ std::optional<double> parse_quantity(std::string_view text, const std::map<std::
   constexpr double kMost = 1e18;
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
-  std::string unit(trim({end, text.end()}));
-  std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string unit = lowercase(trim({end, text.end()}));
   if (error != std::errc() || !factors.contains(unit) || !std::isfinite(number) || number < 0) return std::nullopt;
   return std::min(number * factors.at(unit), kMost);
 }

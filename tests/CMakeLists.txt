@@ -1,3 +1,5 @@
+add_subdirectory(faults)
+add_subdirectory(model)
 add_subdirectory(support)
 add_subdirectory(unit)
 

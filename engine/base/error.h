@@ -24,6 +24,7 @@ enum class Fault {
   too_large,
   name_too_long,
   bad_encoding,
+  not_retained,
   read_only,
   // This machine failed.
   no_space,

@@ -35,6 +35,7 @@ std::string_view take_until(std::string_view& text, char separator);
 
 /// Without the white space around it.
 std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <optional>
 #include <string>
 
 namespace gitkv {
@@ -24,6 +25,11 @@ Time from_unix_milliseconds(int64_t count);
 timespec to_timespec(Time time);
 /// A time that Time can't hold, past the year 2262, becomes the nearest that it can.
 Time to_time(timespec time);
+
+/// A whole number and a unit (s, m, h, d or w), of at most a hundred years.
+std::optional<std::chrono::seconds> parse_span(std::string_view text);
+/// As 2027-03-01, from 1970 to 2200.
+std::optional<std::chrono::sys_days> parse_date(std::string_view text);
 
 /// As 2027-03-01T12:00:00Z.
 std::string iso_time(Time time);

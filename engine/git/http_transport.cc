@@ -36,6 +36,11 @@ class HttpTransport final : public Transport {
     });
   }
 
+  std::optional<HostTime> clock(const Patience& /*patience*/) override {
+    const std::scoped_lock lock(mutex_);
+    return last_date_ ? HostTime::from(last_date_->first, last_date_->second) : std::optional<HostTime>();
+  }
+
  private:
   void post(const std::string& service, std::string_view body, Duration silence_max, const PacketSink& answer,
             const Patience& patience) {
@@ -53,6 +58,7 @@ class HttpTransport final : public Transport {
     for (int attempt = 1;; ++attempt) {
       request.login = credentials_.current();
       const net::Response response = client_.send(request, sink, patience);
+      if (const std::scoped_lock lock(mutex_); response.date) last_date_.emplace(*response.date, now());
       if (response.status == 200) return credentials_.confirm(patience);
       if (response.status != 401 || attempt == kAttemptsMax || !credentials_.replace(request.login, patience)) {
         throw failure(response, request.login.has_value());
@@ -85,6 +91,8 @@ class HttpTransport final : public Transport {
   std::string url_;
   Credentials credentials_;
   net::HttpClient client_;
+  std::mutex mutex_;
+  std::optional<std::pair<Time, Instant>> last_date_;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace files = std::filesystem;
 
 constexpr size_t kPacksMax = 24;
 constexpr size_t kLooseRefsMax = 2000;
+constexpr const char* kJournal = "gitkv-push";
 constexpr const char* kPackedRefs = "packed-refs";
 
 bool path_exists(const Path& path) {
@@ -73,9 +74,10 @@ void LocalRepository::create(const Path& path) {
 }
 
 FileLock LocalRepository::begin_push(const std::vector<std::string>& refs, const Patience& patience) const {
-  FileLock journal(git_directory_ / "gitkv-push", patience);
+  FileLock journal(git_directory_ / kJournal, patience);
   if (const std::string dead = journal.file().read_rest(); !dead.empty()) {
     clear_locks_of_dead_push(dead);
+    flush_refs();
     empty_journal(journal.file());
   }
   std::string names;
@@ -90,22 +92,42 @@ FileLock LocalRepository::begin_push(const std::vector<std::string>& refs, const
   return journal;
 }
 
-void LocalRepository::end_push(const FileLock& journal, size_t ref_count) const {
+void LocalRepository::flush_refs() const {
   for (const char* directory : {"objects/pack", "refs/heads", "refs/tags", "."}) {
     if (path_exists(git_directory_ / directory)) sync_path(git_directory_ / directory);
   }
+}
+
+void LocalRepository::flush_unfinished_push() const {
+  std::error_code missing;
+  if (files::file_size(git_directory_ / kJournal, missing) > 0 && !missing) flush_refs();
+}
+
+void LocalRepository::end_push(const FileLock& journal, size_t ref_count) const {
+  // After a deletion, git only warns if it fails to remove a lock.
+  journal.file().rewind();
+  clear_ref_locks(journal.file().read_rest());
+  flush_refs();
   tidy(journal, ref_count);
   empty_journal(journal.file());
   // A hook may have left a process behind that shares the descriptor.
   flock(journal.file().descriptor(), LOCK_UN);
 }
 
-void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
-  std::error_code ignored;
+void LocalRepository::clear_ref_locks(std::string_view refs) const {
   while (!refs.empty()) {
     const std::string ref(take_until(refs, '\n'));
-    if (ref.starts_with("refs/") && !contains(ref, "..")) files::remove(git_directory_ / (ref + ".lock"), ignored);
-    if (ref != kPackedRefs) continue;
+    const Path lock = git_directory_ / (ref + ".lock");
+    if (ref.starts_with("refs/") && !contains(ref, "..") && unlink(lock.c_str()) != 0 && errno != ENOENT) {
+      throw_system_error("cannot remove " + printable(lock.native()));
+    }
+  }
+}
+
+void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
+  clear_ref_locks(refs);
+  std::error_code ignored;
+  if (contains(refs, kPackedRefs)) {
     // Packing locks each ref in turn, whichever the push named.
     for (const auto& item : files::recursive_directory_iterator(git_directory_ / "refs", ignored)) {
       if (item.path().extension() == ".lock") files::remove(item.path(), ignored);
@@ -120,15 +142,29 @@ void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
   }
 }
 
+Exit LocalRepository::maintain(std::vector<std::string> arguments, const FileLock& journal) const {
+  arguments.insert(arguments.begin(), {"--git-dir", git_directory_, "-c", "core.fsync=all"});
+  Program program = git_program(std::move(arguments));
+  program.silence_max = Duration::max();
+  program.inherited_lock = journal.file().descriptor();
+  return run(program, {});
+}
+
+void LocalRepository::prune(bool thoroughly, const Patience& patience) const {
+  if (!thoroughly && git_directory_.filename() == ".git") return;
+  const FileLock journal = begin_push({}, patience);
+  for (const std::vector<std::string>& arguments :
+       {std::vector<std::string>{"repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index"},
+        std::vector<std::string>{"prune", thoroughly ? "--expire=all" : "--expire=1.hour.ago"}}) {
+    const Exit exit = maintain(arguments, journal);
+    if (exit.status != 0) throw Error(Fault::io, "cannot prune the repository: " + one_line(exit.errors));
+  }
+  end_push(journal, 0);
+}
+
 void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
   // A failure here costs only speed, and the next push tries again.
-  const auto git = [&](std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {"--git-dir", git_directory_, "-c", "core.fsync=all"});
-    Program program = git_program(std::move(arguments));
-    program.silence_max = Duration::max();
-    program.inherited_lock = journal.file().descriptor();
-    run(program, {});
-  };
+  const auto git = [&](std::vector<std::string> arguments) { maintain(std::move(arguments), journal); };
   const bool repack = count_names(git_directory_ / "objects/pack", ".pack") > kPacksMax;
   if (repack) git({"repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"});
   if ((repack || ref_count >= kLooseRefsMax) && count_names(git_directory_ / "refs/heads", "") >= kLooseRefsMax) {

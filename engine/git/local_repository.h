@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/base/file.h"
+#include "engine/base/process.h"
 
 namespace gitkv::git {
 
@@ -26,8 +27,18 @@ class LocalRepository {
   [[nodiscard]] FileLock begin_push(const std::vector<std::string>& refs, const Patience& patience) const;
   /// Makes the push durable, and packs objects and refs when enough have gathered.
   void end_push(const FileLock& journal, size_t ref_count) const;
+  /// Makes durable what has been read so far, if a push that is under way, or whose writer died, may not have.
+  void flush_unfinished_push() const;
+
+  /// Deletes the objects that no ref reaches. Unless `thoroughly`, it spares what a git command may be about to use,
+  /// and leaves a repository with a work tree to git's own gc.
+  void prune(bool thoroughly, const Patience& patience) const;
 
  private:
+  /// Runs git to its end, whatever becomes of us, holding the journal's lock.
+  Exit maintain(std::vector<std::string> arguments, const FileLock& journal) const;
+  void flush_refs() const;
+  void clear_ref_locks(std::string_view refs) const;
   void clear_locks_of_dead_push(std::string_view refs) const;
   void tidy(const FileLock& journal, size_t ref_count) const;
 

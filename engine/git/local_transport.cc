@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/base/error.h"
@@ -12,10 +14,12 @@ class LocalTransport final : public Transport {
   explicit LocalTransport(Path path) : path_(std::move(path)) {}
 
   void upload_pack(std::string_view request, const PacketSink& answer, const Patience& patience) override {
-    Program program =
-        git_program({"upload-pack", "--stateless-rpc", "--strict", LocalRepository(path_).git_directory()});
+    const LocalRepository repository(path_);
+    Program program = git_program({"upload-pack", "--stateless-rpc", "--strict", repository.git_directory()});
     program.environment["GIT_PROTOCOL"] = "version=2";
     check(exchange(program, request, answer, patience));
+    // The outbox lets go of a write once it is seen here.
+    repository.flush_unfinished_push();
   }
 
   void receive_pack(std::string_view request, const std::vector<std::string>& refs, const PacketSink& answer,
@@ -23,9 +27,10 @@ class LocalTransport final : public Transport {
     const LocalRepository repository = writable_repository();
     const FileLock journal = repository.begin_push(refs, patience);
     // One pack a push is one file to flush, where loose objects would be many.
-    Program program = git_program({"-c", "core.fsync=all", "-c", "receive.unpackLimit=1", "-c", "receive.autogc=false",
-                                   "-c", "receive.denyNonFastForwards=false", "-c", "receive.denyDeletes=false",
-                                   "receive-pack", "--stateless-rpc", repository.git_directory()});
+    Program program =
+        git_program({"-c", "core.fsync=all", "-c", "receive.unpackLimit=1", "-c", "receive.autogc=false", "-c",
+                     "receive.denyNonFastForwards=false", "-c", "receive.denyDeletes=false", "-c",
+                     "core.logAllRefUpdates=false", "receive-pack", "--stateless-rpc", repository.git_directory()});
     program.inherited_lock = journal.file().descriptor();
     check(exchange(program, request, answer, patience));
     repository.end_push(journal, refs.size());
@@ -36,6 +41,16 @@ class LocalTransport final : public Transport {
       check(run(git_program({"receive-pack", "--advertise-refs", writable_repository().git_directory()}), patience,
                 sink));
     });
+  }
+
+  std::optional<HostTime> clock(const Patience& /*patience*/) override {
+    // The filesystem's clock is a second opinion, and on a network share it is the server's.
+    const File stamp(LocalRepository(path_).git_directory() / "gitkv-turn", O_RDWR | O_CREAT);
+    struct statx status {};
+    stamp.write("\n");
+    statx(stamp.descriptor(), "", AT_EMPTY_PATH, STATX_MTIME, &status);
+    const Time own = wall_time();
+    return HostTime{own, std::max(own, to_time({status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec}))};
   }
 
   FileLock take_turn(const Patience& patience) override {

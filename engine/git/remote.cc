@@ -179,6 +179,8 @@ void Remote::require_atomic_push(const Patience& patience) {
                                  "set receive.advertiseAtomic there, or use another host");
 }
 
+std::optional<HostTime> Remote::clock(const Patience& patience) { return transport_->clock(patience); }
+
 FileLock Remote::take_turn(const Patience& patience) { return transport_->take_turn(patience); }
 
 }  // namespace gitkv::git

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/git/address.h"
+#include "engine/git/host_time.h"
 #include "engine/git/pack_reader.h"
 
 namespace gitkv::git {
@@ -60,7 +61,8 @@ class Remote {
                                   const Patience& patience);
   /// Throws unless we may push, and the server can do it atomically; one that can't would ignore the request to.
   void require_atomic_push(const Patience& patience);
-  /// See Transport::take_turn.
+  /// See Transport for these.
+  std::optional<HostTime> clock(const Patience& patience);
   FileLock take_turn(const Patience& patience);
 
  private:

@@ -44,7 +44,23 @@ class SshTransport final : public Transport {
     return read_capabilities([&](const Sink& sink) { check(run(ssh("git-receive-pack"), patience, sink), true); });
   }
 
+  std::optional<HostTime> clock(const Patience& patience) override {
+    const std::scoped_lock lock(clock_mutex_);
+    // Our steady clock stands still while the machine sleeps, so an answer isn't used for long.
+    if (!asked_at_ || (told_ && std::chrono::abs(wall_time() - asked_at_->first) > std::chrono::minutes(1))) {
+      // Only a shell account answers.
+      const Exit exit = run(ssh_running("date +%s"), patience);
+      const std::optional<uint32_t> seconds = parse_integer<uint32_t>(trim(exit.output));
+      if (exit.status == kSshFailed) check(exit, true);
+      told_ = exit.status == 0 && seconds ? to_time({*seconds, 0}) : std::optional<Time>();
+      asked_at_.emplace(wall_time(), now());
+    }
+    return told_ ? HostTime::from(*told_, asked_at_->second) : std::optional<HostTime>();
+  }
+
  private:
+  static constexpr int kSshFailed = 255;
+
   struct Outcome {
     Exit exit;
     std::string first_line;  ///< Of the advertisement.
@@ -75,7 +91,11 @@ class SshTransport final : public Transport {
     return outcome;
   }
 
-  [[nodiscard]] Program ssh(const std::string& command) const {
+  [[nodiscard]] Program ssh(const std::string& service) const {
+    return ssh_running(service + " " + shell_quoted(address_.path));
+  }
+
+  [[nodiscard]] Program ssh_running(const std::string& command) const {
     Program program{.arguments = {environment("GIT_SSH").value_or("ssh")}, .silence_max = kReadSilenceMax};
     if (const auto custom = environment("GIT_SSH_COMMAND"))
       program.arguments = {"sh", "-c", *custom + " \"$@\"", "ssh"};
@@ -90,7 +110,7 @@ class SshTransport final : public Transport {
     }
     if (!address_.port.empty()) arguments.insert(arguments.end(), {"-p", address_.port});
     arguments.push_back(address_.user.empty() ? address_.host : address_.user + "@" + address_.host);
-    arguments.push_back(command + " " + shell_quoted(address_.path));
+    arguments.push_back(command);
     return program;
   }
 
@@ -104,7 +124,6 @@ class SshTransport final : public Transport {
     if (contains(exit.errors, "ermission") && contains(exit.errors, "denied")) {
       throw Error(Fault::denied, said + " Load a key with access into ssh-agent, or name one in ~/.ssh/config");
     }
-    constexpr int kSshFailed = 255;
     if (exit.status != kSshFailed && before_answering) throw Error(Fault::no_store, said + "; check the path");
     throw Error(Fault::unreachable, "cannot reach " + said + "; check the address and the network");
   }
@@ -112,6 +131,9 @@ class SshTransport final : public Transport {
   Address address_;
   std::string socket_;
   std::atomic<bool> protocol_in_command_ = false;
+  std::mutex clock_mutex_;
+  std::optional<std::pair<Time, Instant>> asked_at_;
+  std::optional<Time> told_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "engine/base/file.h"
 #include "engine/base/process.h"
 #include "engine/git/address.h"
+#include "engine/git/host_time.h"
 #include "engine/git/pkt_line.h"
 
 namespace gitkv::git {
@@ -32,6 +33,8 @@ class Transport {
                             const Patience& patience) = 0;
   /// What `receive-pack` says it can do, separated by spaces.
   virtual std::string push_capabilities(const Patience& patience) = 0;
+  /// Nothing if the host doesn't tell it. Ask after another request.
+  virtual std::optional<HostTime> clock(const Patience& patience) = 0;
   /// Where writers can queue instead of racing, waits for this one's turn, which lasts as long as the lock.
   virtual FileLock take_turn(const Patience& /*patience*/) { return {}; }
 };

@@ -89,6 +89,9 @@ Database::Database(Path path, const char* schema) : path_(std::move(path)) {
   } else if (version != kSchemaVersion) {
     throw Error(Fault::damaged, printable(path_.native()) + " was written by a newer gitkv; upgrade gitkv");
   }
+  // SQLite keeps no locks on this file, so a descriptor of our own does no harm; opened now, it hears of every failure
+  // to write it. What is no longer in it, a checkpoint has flushed.
+  journal_ = File(Path(path_) += "-wal", O_RDONLY);
 }
 
 Database::~Database() {
@@ -117,14 +120,18 @@ void Database::sync() {
   const uint64_t wanted = commits_;
   const std::scoped_lock lock(sync_mutex_);
   if (commits_synced_ >= wanted) return;
-  if (journal_.descriptor() < 0) {
-    // SQLite keeps no locks on this file, so a descriptor of our own does no harm. What is no longer in it, a
-    // checkpoint has flushed.
-    journal_ = File(Path(path_) += "-wal", O_RDONLY);
-    sync_path(path_.parent_path());
-  }
+  if (commits_synced_ == 0) sync_path(path_.parent_path());
   const uint64_t covered = commits_;
-  journal_.sync();
+  try {
+    if (!journal_has_hole_) journal_.sync();
+  } catch (const Error&) {
+    journal_has_hole_ = true;
+  }
+  // Linux doesn't write again the pages of a flush that failed, and recovery would stop at them. A checkpoint copies
+  // them from memory to the database.
+  if (journal_has_hole_ && !empty_journal())
+    throw Error(Fault::io, "cannot flush " + printable(path_.native()) + " to disk");
+  journal_has_hole_ = false;
   commits_synced_ = covered;
 }
 
@@ -134,13 +141,17 @@ uint64_t Database::used_bytes() {
   return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
 }
 
-void Database::shrink() {
+bool Database::shrink() {
   execute("PRAGMA incremental_vacuum");
+  return empty_journal();
+}
+
+bool Database::empty_journal() {
   const std::scoped_lock lock(mutex_);
-  // Not worth a wait if another process is busy with it.
-  sqlite3_busy_handler(connection_, nullptr, nullptr);
-  sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_, 200);
+  const int code = sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
   sqlite3_busy_handler(connection_, wait_for_other_writer, nullptr);
+  return code == SQLITE_OK;
 }
 
 void Database::run_script(const char* sql) {

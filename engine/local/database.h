@@ -88,6 +88,9 @@ class Database {
     });
   }
 
+  /// For statements that act when they are prepared, and so can't be cached. Call it in a transaction.
+  void run_script(const char* sql);
+
   /// Runs `work` with every other writer shut out, and undoes it if it throws. Within another, it joins that one.
   void transact(const std::function<void()>& work);
   /// Flushes all that was committed. Threads that call it together share one flush.
@@ -95,11 +98,11 @@ class Database {
   /// Changes whenever any process commits.
   uint64_t version();
   [[nodiscard]] uint64_t used_bytes();
-  /// Gives free pages back to the filesystem.
-  void shrink();
+  /// Gives free pages back to the filesystem, and empties the journal. False if other processes kept it from that.
+  bool shrink();
 
  private:
-  void run_script(const char* sql);
+  bool empty_journal();
   [[noreturn]] void fail(int code) const;
 
   Path path_;
@@ -111,6 +114,7 @@ class Database {
 
   std::mutex sync_mutex_;
   File journal_;
+  bool journal_has_hole_ = false;
   uint64_t commits_synced_ = 0;
 };
 

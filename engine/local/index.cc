@@ -1,12 +1,17 @@
 #include "engine/local/index.h"
 
-#include "engine/base/text.h"
 #include "engine/record/encoding.h"
 
 namespace gitkv::local {
 namespace {
 
 constexpr std::string_view kPositionNote = "position";
+
+std::optional<ObjectId> blob_of(const Entry& entry) {
+  return entry.value.blob ? entry.value.blob : std::optional<ObjectId>();
+}
+
+}  // namespace
 
 std::string row_name(const Entry& entry) {
   const auto on = [](Shelf shelf, std::string_view name) { return std::string(1, shelf).append(name); };
@@ -19,28 +24,18 @@ std::string row_name(const Entry& entry) {
   return on(is_path(*string) ? kPaths : kOtherStrings, *string);
 }
 
-std::optional<ObjectId> blob_of(const Entry& entry) {
-  return entry.value.blob ? entry.value.blob : std::optional<ObjectId>();
+std::optional<int64_t> last_day(const Entry& entry) {
+  return entry.expires ? entry.expires->number : std::optional<int64_t>();
 }
-
-}  // namespace
 
 Record read_record(const Database::Rows& rows, int column) {
   const bool queued = !rows.is_null(column + 1);
   return {decode_entry(rows.bytes(queued ? column + 1 : column), Trust::ours), queued};
 }
 
-std::optional<log::Position> Index::position() {
-  const std::optional<std::string> note = notes_.get(kPositionNote);
-  if (!note) return std::nullopt;
-  std::string_view head = *note;
-  const ObjectId commit = ObjectId::from_hex(take_until(head, ' ')).value_or(ObjectId());
-  return log::Position{commit, log::decode_head(head)};
-}
+std::optional<log::Position> Index::position() { return notes_.position(kPositionNote); }
 
-void Index::set_position(const log::Position& position) {
-  notes_.set(kPositionNote, position.commit.hex() + " " + log::encode_head(position.head));
-}
+void Index::set_position(const log::Position& position) { notes_.set_position(kPositionNote, position); }
 
 std::optional<Record> Index::find(const Uuid& uuid) {
   Database::Rows rows = database_.query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit);
@@ -55,12 +50,27 @@ std::optional<Entry> Index::published(const Uuid& uuid) {
 
 void Index::set_published(const Entry& entry) {
   database_.execute(R"(
-      INSERT INTO records (name, uuid, published, revision, blob) VALUES (?1, ?2, ?3, ?4, ?5)
+      INSERT INTO records (name, uuid, published, revision, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET
         published = ?3, revision = ?4, name = iif(last_change, name, ?1), blob = iif(last_change, blob, ?5),
-        queued = iif(last_change, queued, NULL), last_change = nullif(last_change, 0))",
+        expires = iif(last_change, expires, ?6), queued = iif(last_change, queued, NULL),
+        last_change = nullif(last_change, 0))",
                     row_name(entry), entry.key.uuid().key_commit, encode_entry(entry),
-                    entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry));
+                    entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry),
+                    last_day(entry));
+}
+
+void Index::forget(const Uuid& uuid) {
+  database_.execute("DELETE FROM records WHERE uuid = ? AND NOT coalesce(last_change, 0)", uuid.key_commit);
+  database_.execute("UPDATE records SET published = NULL, revision = NULL WHERE uuid = ?", uuid.key_commit);
+}
+
+std::vector<Entry> Index::expired_before(ExpiryDay day, size_t count_max) {
+  std::vector<Entry> entries;
+  Database::Rows rows =
+      database_.query("SELECT published FROM records WHERE expires < ? AND queued IS NULL", day.number);
+  while (entries.size() < count_max && rows.next()) entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
+  return entries;
 }
 
 void Index::forget_log() {
@@ -77,17 +87,19 @@ ChangeId Index::last_change(const Uuid& uuid) {
 
 void Index::set_queued(const Entry& entry, ChangeId last_change) {
   database_.execute(R"(
-      INSERT INTO records (name, uuid, queued, last_change, blob) VALUES (?1, ?2, ?3, ?4, ?5)
-      ON CONFLICT (uuid) DO UPDATE SET name = ?1, queued = ?3, last_change = ?4, blob = ?5)",
-                    row_name(entry), entry.key.uuid().key_commit, encode_entry(entry), last_change, blob_of(entry));
+      INSERT INTO records (name, uuid, queued, last_change, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+      ON CONFLICT (uuid) DO UPDATE SET name = ?1, queued = ?3, last_change = ?4, blob = ?5, expires = ?6)",
+                    row_name(entry), entry.key.uuid().key_commit, encode_entry(entry), last_change, blob_of(entry),
+                    last_day(entry));
 }
 
 void Index::clear_queued(const Key& key) {
   const Entry entry = published(key.uuid()).value_or(Entry(key));
   database_.execute(R"(
-      UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, queued = NULL, last_change = NULL
+      UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, expires = ?, queued = NULL,
+        last_change = NULL
       WHERE uuid = ?)",
-                    row_name(entry), encode_entry(Entry(key)), blob_of(entry), key.uuid().key_commit);
+                    row_name(entry), encode_entry(Entry(key)), blob_of(entry), last_day(entry), key.uuid().key_commit);
 }
 
 void Index::show_unlogged(const std::vector<Entry>& entries) {

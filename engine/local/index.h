@@ -28,6 +28,9 @@ class Index {
   std::optional<Entry> published(const Uuid& uuid);
 
   void set_published(const Entry& entry);
+  void forget(const Uuid& uuid);
+  /// The entries whose last day is before `day`, but for those with queued changes.
+  std::vector<Entry> expired_before(ExpiryDay day, size_t count_max = std::string::npos);
   /// Drops the position and every published entry.
   void forget_log();
 
@@ -64,6 +67,18 @@ enum Shelf : char {
   kDeleted = 'z',       ///< Out of the way, so that no listing pays for them.
 };
 
+std::string row_name(const Entry& entry);
+/// What the names beneath the directory `path` start with. It is also that directory's own name.
+inline std::string directory_prefix(std::string_view path) {
+  return std::string(1, kPaths).append(path).append(path.empty() ? "" : "/");
+}
+/// The first name after `name`.
+inline std::string just_after(std::string_view name) { return std::string(name) + '\0'; }
+/// A name after all that start with `prefix`: UTF-8 has no such byte.
+inline std::string end_of(std::string_view prefix) { return std::string(prefix) + '\xff'; }
+
+/// For the column `expires`.
+std::optional<int64_t> last_day(const Entry& entry);
 /// The record in a row's `published` and `queued` columns, which start at `column`.
 Record read_record(const Database::Rows& rows, int column);
 

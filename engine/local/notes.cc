@@ -17,4 +17,16 @@ void Notes::set(std::string_view name, const std::optional<std::string>& text) {
 
 int64_t Notes::number(std::string_view name) { return parse_integer<int64_t>(get(name).value_or("")).value_or(0); }
 
+std::optional<log::Position> Notes::position(std::string_view name) {
+  const std::optional<std::string> note = get(name);
+  if (!note) return std::nullopt;
+  std::string_view head = *note;
+  const ObjectId commit = ObjectId::from_hex(take_until(head, ' ')).value_or(ObjectId());
+  return log::Position{commit, log::decode_head(head)};
+}
+
+void Notes::set_position(std::string_view name, const log::Position& position) {
+  set(name, position.commit.hex() + " " + log::encode_head(position.head));
+}
+
 }  // namespace gitkv::local

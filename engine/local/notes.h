@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/local/database.h"
+#include "engine/log/head.h"
 
 namespace gitkv::local {
 
@@ -19,6 +20,9 @@ class Notes {
   /// 0 if missing.
   int64_t number(std::string_view name);
   void set_number(std::string_view name, int64_t number) { set(name, std::to_string(number)); }
+
+  std::optional<log::Position> position(std::string_view name);
+  void set_position(std::string_view name, const log::Position& position);
 
  private:
   Database& database_;

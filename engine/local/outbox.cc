@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/record/encoding.h"
+#include "engine/record/expiry.h"
 
 namespace gitkv::local {
 namespace {
@@ -51,9 +52,12 @@ WriteId Outbox::add(std::vector<Edit> edits) {
 void Outbox::queue(const WriteId& write, Edit edit) {
   const Uuid uuid = edit.change.key.uuid();
   const std::optional<Record> seen = index_.find(uuid);
-  if (!edit.change.base) edit.change.base = Base::of(seen);
+  const Time time = wall_time();
+  const bool has_expired = seen && seen->has_expired_by(ExpiryDay::of(time));
+  if (!edit.change.base) edit.change.base = has_expired ? Base() : Base::of(seen);
+  if (!edit.change.base->blob) start_afresh(seen, edit.change, time);
   if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
-  const Entry after = changed(seen, edit.change, value_after_append(seen, edit));
+  const Entry after = changed(seen, edit.change, time, value_after_append(seen, edit));
   check_xattr_size(after.xattrs);
 
   Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
@@ -65,6 +69,22 @@ void Outbox::queue(const WriteId& write, Edit edit) {
     if (!after.exists() && !queued.change.base->blob) return index_.clear_queued(after.key);
   }
   index_.set_queued(after, insert(queued));
+}
+
+void Outbox::start_afresh(const std::optional<Entry>& seen, Change& change, Time time) {
+  if (!change.writes_value() || (seen && seen->is_present_on(ExpiryDay::of(time)))) return;
+  if (seen && seen->exists()) {
+    // It has expired here, which by the repository's clock it may not have.
+    change.action = Action::replace;
+    if (change.base) change.base = Base::of(seen);
+  }
+  const std::string path = change.key.string().value_or("");
+  if (change.expires || change.key.space() != Key::Space::record) return;
+  for (std::string_view directory = is_path(path) ? parent_path(path) : "";; directory = parent_path(directory)) {
+    const std::optional<Record> made = index_.find(Key::directory(directory).uuid());
+    if (made && made->ttl) return set_ttl(change, *made->ttl, time);
+    if (directory.empty()) return;
+  }
 }
 
 std::optional<Value> Outbox::value_after_append(const std::optional<Record>& seen, const Edit& edit) {
@@ -111,7 +131,9 @@ WriteId Outbox::add_exact(std::vector<Edit> edits) {
   database_.transact([&] {
     write = next_write();
     for (Edit& edit : edits) {
-      check_xattr_size(changed(index_.published(edit.change.key.uuid()), edit.change).xattrs);
+      const std::optional<Entry> published = index_.published(edit.change.key.uuid());
+      start_afresh(published, edit.change, wall_time());
+      check_xattr_size(changed(published, edit.change, wall_time()).xattrs);
       if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
       insert({.write = write, .change = std::move(edit.change), .queued_at = wall_time(), .exact = true});
     }
@@ -179,13 +201,25 @@ void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId thr
       for (const Queued& queued : read_all(
                database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
                                through, receipt.writer, receipt.sequence))) {
-        erase(queued.id);
-        if (index_.last_change(queued.change.key.uuid()) == queued.id) index_.clear_queued(queued.change.key);
+        drop(queued);
         if (queued.change.value) cache_.note_unpinned(queued.change.value->size);
         if (std::ranges::count(receipt.refused, queued.write.sequence) != 0) record_refusal(queued.write, std::nullopt);
       }
     }
   });
+}
+
+std::vector<Queued> Outbox::renames() {
+  std::vector<Queued> all;
+  for (Database::Rows rows = database_.query("SELECT * FROM outbox WHERE blob IS NOT NULL"); rows.next();) {
+    if (Queued queued = read_queued(rows); queued.change.renamed_from) all.push_back(std::move(queued));
+  }
+  return all;
+}
+
+void Outbox::drop(const Queued& queued) {
+  erase(queued.id);
+  if (index_.last_change(queued.change.key.uuid()) == queued.id) index_.clear_queued(queued.change.key);
 }
 
 void Outbox::reject(const WriteId& write, const std::string& reason) {

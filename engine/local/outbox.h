@@ -61,6 +61,10 @@ class Outbox {
 
   /// Removes the writes that `receipts` cover, looking no further than `through`.
   void acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through = kEnd);
+  /// The changes that bring a value from another key.
+  std::vector<Queued> renames();
+  /// Takes a change out of the queue for good.
+  void drop(const Queued& queued);
   /// Stops sending a write. It stays readable, and goes along with the next change to its key.
   void reject(const WriteId& write, const std::string& reason);
   /// Queues the rejected writes again, at the end.
@@ -79,6 +83,8 @@ class Outbox {
 
   WriteId next_write() { return {writer_, ++sequence_}; }
   void queue(const WriteId& write, Edit edit);
+  /// If the change creates its key, keeps it from inheriting from an expired record, and gives it its directory's ttl.
+  void start_afresh(const std::optional<Entry>& seen, Change& change, Time time);
   std::optional<Value> value_after_append(const std::optional<Record>& seen, const Edit& edit);
   /// If the key was created by changes that are all unsent, removes them and returns the first.
   std::optional<Change> cancel_creation(const Key& key);

@@ -12,6 +12,7 @@ constexpr const char* kSchema = R"(
     name BLOB PRIMARY KEY,  -- A shelf and the key, as it is seen here.
     uuid BLOB NOT NULL UNIQUE,
     blob BLOB,              -- Of the value that is seen here.
+    expires INTEGER,        -- Likewise.
     revision INTEGER,       -- Of the published entry, if that has a value.
     last_change INTEGER,    -- In the outbox; 0 if `queued` shows a change by hand that the log lacks.
     published BLOB,         -- Entries, encoded as in the log.
@@ -19,6 +20,19 @@ constexpr const char* kSchema = R"(
   ) WITHOUT ROWID;
   CREATE INDEX records_unlogged ON records (last_change) WHERE last_change = 0;
   CREATE INDEX records_by_revision ON records (revision) WHERE revision IS NOT NULL;
+  CREATE INDEX records_by_expiry ON records (expires) WHERE expires IS NOT NULL;
+
+  CREATE TABLE versions (
+    revision INTEGER, ordinal INTEGER, uuid BLOB NOT NULL,
+    name BLOB,      -- As in records; null for a deletion.
+    until INTEGER,  -- The revision that superseded it.
+    expires INTEGER, entry BLOB NOT NULL, PRIMARY KEY (revision, ordinal)
+  ) WITHOUT ROWID;
+  CREATE INDEX versions_by_uuid ON versions (uuid);
+  CREATE INDEX versions_by_name ON versions (name, until, expires);
+  CREATE INDEX versions_by_end ON versions (until) WHERE until IS NOT NULL;
+  CREATE TABLE revisions (revision INTEGER PRIMARY KEY, time INTEGER NOT NULL);
+  CREATE INDEX revisions_by_time ON revisions (time);
 
   CREATE TABLE cached (id INTEGER PRIMARY KEY, blob BLOB NOT NULL, size INTEGER NOT NULL, bytes BLOB NOT NULL,
                        UNIQUE (blob, size));
@@ -35,8 +49,17 @@ constexpr const char* kSchema = R"(
   CREATE TABLE drafts (
     writer BLOB, number INTEGER, kept_at INTEGER NOT NULL, blob BLOB, size INTEGER NOT NULL, change BLOB NOT NULL,
     PRIMARY KEY (writer, number)
-  ) WITHOUT ROWID
+  ) WITHOUT ROWID;
+
+  CREATE VIEW evictable AS
+    SELECT id, size, blob IN (SELECT blob FROM records WHERE blob IS NOT NULL) AS in_use FROM cached
+    WHERE blob NOT IN (SELECT blob FROM outbox WHERE blob IS NOT NULL
+                       UNION SELECT blob FROM drafts WHERE blob IS NOT NULL
+                       UNION SELECT blob FROM records WHERE queued IS NOT NULL AND blob IS NOT NULL)
 )";
+
+/// The last queued change when history was erased, or -1 before the first scrub.
+constexpr std::string_view kScrubNote = "scrub after";
 
 }  // namespace
 
@@ -45,5 +68,19 @@ State::State(const Path& path, uint64_t cache_bytes_max)
       directory(path),
       database(directory.database(), kSchema),
       cache(database, notes, cache_bytes_max) {}
+
+void State::note_erasure() { notes.set_number(kScrubNote, -1); }
+
+void State::scrub_if_due() {
+  if (!notes.get(kScrubNote)) return;
+  // Queued writes hold on to the values that they were made from, so there is another scrub when those have gone.
+  const ChangeId waited_for = notes.number(kScrubNote);
+  const ChangeId first = outbox.first();
+  if (first != 0 && first <= waited_for) return;
+  cache.drop_unused();
+  if (!database.shrink()) return;
+  const bool again = waited_for < 0 && first != 0;
+  notes.set(kScrubNote, again ? std::to_string(outbox.last()) : std::optional<std::string>());
+}
 
 }  // namespace gitkv::local

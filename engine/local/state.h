@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/local/drafts.h"
-#include "engine/local/listing.h"
+#include "engine/local/versions.h"
 
 namespace gitkv::local {
 
@@ -10,13 +10,18 @@ namespace gitkv::local {
 struct State {
   State(const Path& path, uint64_t cache_bytes_max);
 
+  /// Says that the log's history was erased, so that old values must leave this machine too.
+  void note_erasure();
+  /// Drops them, and what the database's files still hold of them. Call it outside any transaction.
+  void scrub_if_due();
+
   /// This process, among the store's writers.
   const std::string writer;
   const StateDirectory directory;
   Database database;
   Notes notes{database};
   Index index{database, notes};
-  Listing listing{database};
+  Versions versions{database, notes};
   ValueCache cache;
   Outbox outbox{database, notes, index, cache, writer};
   Drafts drafts{database, cache, outbox, writer};

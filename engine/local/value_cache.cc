@@ -53,13 +53,18 @@ void ValueCache::trim_finally() {
   database_.shrink();
 }
 
+void ValueCache::drop_unused() {
+  database_.transact([&] {
+    // Whole pages that are freed may be reused, half overwritten, before the file shrinks.
+    database_.run_script("PRAGMA secure_delete = ON");
+    database_.execute("DELETE FROM cached WHERE id IN (SELECT id FROM evictable WHERE NOT in_use)");
+    database_.run_script("PRAGMA secure_delete = FAST");
+  });
+}
+
 void ValueCache::evict() {
   // Newest and most useful first; what doesn't fit goes, with some room to spare so that this isn't needed again soon.
-  Database::Rows rows = database_.query(R"(
-      SELECT id, size, blob IN (SELECT blob FROM records WHERE blob IS NOT NULL) AS in_use FROM cached
-      WHERE blob NOT IN (SELECT blob FROM outbox WHERE blob IS NOT NULL UNION SELECT blob FROM drafts WHERE blob IS NOT NULL
-                         UNION SELECT blob FROM records WHERE queued IS NOT NULL AND blob IS NOT NULL)
-      ORDER BY in_use DESC, id DESC)");
+  Database::Rows rows = database_.query("SELECT id, size, in_use FROM evictable ORDER BY in_use DESC, id DESC");
   const int64_t kept_through = notes_.number(kKeptNote);
   std::vector<int64_t> evicted;
   for (uint64_t kept_bytes = 0; rows.next();) {

@@ -36,6 +36,8 @@ class ValueCache {
   void trim();
   /// As `trim`, for the last time: it looks if anything was added at all.
   void trim_finally();
+  /// Drops the values that no record has now, and no queued write or draft needs.
+  void drop_unused();
 
  private:
   void evict();

@@ -11,7 +11,7 @@ class Applier {
 
   void apply(const Write& write) {
     const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) {
-      return !change.condition || change.condition->holds(find(change.key.uuid()));
+      return !change.condition || change.condition->holds(find(change.key.uuid()), ExpiryDay::of(time_));
     });
     if (holds) {
       for (const Change& change : write.changes) apply(change);
@@ -27,7 +27,13 @@ class Applier {
  private:
   void apply(const Change& change) {
     if (change.action == Change::Action::check) return;
-    std::optional<Entry> current = find(change.key.uuid());
+    const std::optional<Entry> logged = find(change.key.uuid());
+    std::optional<Entry> current = logged;
+    // It has expired, unless the writer saw it while it hadn't.
+    if (logged && logged->has_expired_by(ExpiryDay::of(time_)) &&
+        change.base.value_or(Base()).blob != logged->value.blob) {
+      current = changed(logged, Change(change.key, Change::Action::remove), time_);
+    }
     const bool exists = current && current->exists();
     const bool moved_on =
         change.base && change.key.space() == Key::Space::record && change.base->blob != Base::of(current).blob;
@@ -38,14 +44,15 @@ class Applier {
                          current->kind == Kind::file;
     std::optional<Value> appended;
     if (change.append) appended = state_.concatenate(extends ? current->value : change.value, *change.append);
-    Entry after = changed(current, change, appended);
+    Entry after = changed(current, change, time_, appended);
     if (after.exists() ? after == current : !exists) return;
 
     const bool in_conflict =
         moved_on && change.writes_value() && !extends && after.value.blob != Base::of(current).blob;
     if (change.writes_value() && !extends) after.grown_since.reset();
-    add(std::move(after), current);
-    if (in_conflict) add_loser(change.key, exists ? current : std::nullopt);
+    add(std::move(after), logged);
+    if (in_conflict && (exists || change.action == Change::Action::update))
+      add_loser(change.key, exists ? current : std::nullopt);
   }
 
   /// `lost` is nothing if a delete lost.

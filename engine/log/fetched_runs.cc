@@ -1,5 +1,7 @@
 #include "engine/log/fetched_runs.h"
 
+#include <algorithm>
+
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 
@@ -53,15 +55,37 @@ History FetchedRuns::outline() const {
   return whole;
 }
 
+Run FetchedRuns::without(const Erasure& erasure, size_t index, git::ObjectBuilder& objects) const {
+  Run run = runs_.at(index);
+  Manifest manifest = manifests_.at(index);
+  for (std::vector<Shard>* section : {&manifest.latest, &manifest.past}) {
+    for (const Shard& shard : std::exchange(*section, {})) {
+      std::vector<Entry> entries;
+      if (is_selected(shard)) {
+        decode_entries(pack_->blob(shard.blob, kFileBytesMax),
+                       [&](Entry entry) { entries.push_back(std::move(entry)); });
+      }
+      const size_t erased = std::erase_if(entries, [&](const Entry& entry) { return erasure.erases(entry); });
+      run.weight -= erased;
+      std::ranges::copy(erased == 0 ? std::vector{shard} : write_shards(entries, objects),
+                        std::back_inserter(*section));
+    }
+  }
+  if (run.weight != runs_[index].weight) write_manifest(manifest, run, objects);
+  return run;
+}
+
+bool FetchedRuns::is_selected(const Shard& shard) const {
+  if (!selection_.only) return true;
+  const auto wanted = selection_.only->lower_bound(shard.first);
+  return wanted != selection_.only->end() && *wanted <= shard.last;
+}
+
 std::vector<ObjectId> FetchedRuns::selected_shards(const Manifest& manifest) const {
   std::vector<ObjectId> blobs;
   const auto select = [&](const std::vector<Shard>& shards) {
     for (const Shard& shard : shards) {
-      if (const auto& only = selection_.only) {
-        const auto wanted = only->lower_bound(shard.first);
-        if (wanted == only->end() || *wanted > shard.last) continue;
-      }
-      blobs.push_back(shard.blob);
+      if (is_selected(shard)) blobs.push_back(shard.blob);
     }
   };
   if (selection_.past) select(manifest.past);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/git/remote.h"
+#include "engine/log/erasure.h"
 #include "engine/log/run.h"
 
 namespace gitkv::log {
@@ -28,8 +29,11 @@ class FetchedRuns {
   void for_each_entry(const EntrySink& sink) const;
   /// Their history, without its entries.
   [[nodiscard]] History outline() const;
+  /// The run at `index`, less what `erasure` takes from the selected shards. Only those that change are rebuilt.
+  Run without(const Erasure& erasure, size_t index, git::ObjectBuilder& objects) const;
 
  private:
+  [[nodiscard]] bool is_selected(const Shard& shard) const;
   [[nodiscard]] std::vector<ObjectId> selected_shards(const Manifest& manifest) const;
 
   std::vector<Run> runs_;

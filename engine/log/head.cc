@@ -36,11 +36,18 @@ void check_runs(const Head& head) {
 
 }  // namespace
 
+Retention Head::retention() const {
+  const auto setting = settings.find(kHistorySetting);
+  return setting == settings.end() ? Retention() : Retention::parse(setting->second);
+}
+
 std::string encode_head(const Head& head) {
   Json json{{"format", kFormat},
             {"features", Json::array()},
             {"store", head.store},
+            {"created", unix_milliseconds(head.created)},
             {"epoch", head.epoch},
+            {"retained_from", head.retained_from},
             {"settings", head.settings},
             {"revision", head.revision},
             {"time", unix_milliseconds(head.time)},
@@ -60,7 +67,9 @@ Head decode_head(std::string_view text) {
   return decoding(kWhat, [&] {
     Head head;
     json.at("store").get_to(head.store);
+    head.created = from_unix_milliseconds(json.at("created").get<int64_t>());
     json.at("epoch").get_to(head.epoch);
+    json.at("retained_from").get_to(head.retained_from);
     read_optional(json, "frozen", head.frozen);
     json.at("settings").get_to(head.settings);
     json.at("revision").get_to(head.revision);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/record/entry.h"
+#include "engine/record/moment.h"
 
 namespace gitkv::log {
 
@@ -18,6 +18,8 @@ constexpr const char* kKeepRef = "refs/heads/gitkv-keep";
 constexpr const char* kAppliedRef = "refs/heads/gitkv-applied";
 /// Each of these briefly holds large values that one machine has sent ahead of their revision.
 constexpr const char* kStagingRefPrefix = "refs/heads/gitkv-staged-";
+
+constexpr const char* kHistorySetting = "history";
 
 constexpr const char* kHeadFile = "head.json";
 constexpr const char* kChangesFile = "changes.tsv";
@@ -54,8 +56,11 @@ struct Totals {
 /// The state of the whole store at one revision: `head.json`.
 struct Head {
   std::string store;
-  /// Raised when history is erased; whatever was read in another epoch must be read again.
-  uint64_t epoch = 1;
+  Time created;
+  /// The last revision that erased history; whatever was read in another epoch must be read again.
+  Revision epoch;
+  /// The first revision as of which the store can still be read.
+  Revision retained_from;
   /// Why writers must wait, if they must.
   std::optional<std::string> frozen;
   std::map<std::string, std::string> settings;
@@ -72,6 +77,7 @@ struct Head {
 
   /// The last revision that the runs cover.
   [[nodiscard]] Revision checkpoint() const { return runs.empty() ? Revision() : runs.back().last; }
+  [[nodiscard]] Retention retention() const;
   bool operator==(const Head&) const = default;
 };
 

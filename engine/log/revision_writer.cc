@@ -37,25 +37,39 @@ History read_tail(const Head& head, const Applied& applied, git::Remote& remote,
   return history;
 }
 
-std::vector<Run> merge_runs(const std::vector<Run>& runs, git::ObjectBuilder& objects, git::Remote& remote,
-                            const Patience& patience) {
+Run merge(const std::vector<Run>& group, const Erasure& erasure, git::ObjectBuilder& objects, git::Remote& remote,
+          const Patience& patience) {
+  const FetchedRuns fetched(remote, group, Selection::everything(), patience);
+  History history = fetched.outline();
+  fetched.for_each_entry([&](Entry entry) {
+    if (!erasure.erases(entry)) history.entries.push_back(std::move(entry));
+  });
+  return write_run(std::move(history), objects);
+}
+
+/// The runs of the checkpoint that adds `newest` to the `older`.
+std::vector<Run> next_runs(const std::vector<Run>& older, const Run& newest, const Erasure& erasure,
+                           git::ObjectBuilder& objects, git::Remote& remote, const Patience& patience) {
   std::vector<uint64_t> weights;
-  std::ranges::transform(runs, std::back_inserter(weights), &Run::weight);
-  std::vector<Run> merged;
-  auto next = runs.begin();
+  std::ranges::transform(older, std::back_inserter(weights), &Run::weight);
+  weights.push_back(newest.weight);
+  std::optional<FetchedRuns> touched;
+  if (!erasure.is_empty()) touched.emplace(remote, older, Selection{.past = true, .only = erasure.touched()}, patience);
+
+  std::vector<Run> runs;
+  size_t at = 0;
   for (const size_t size : plan_merges(weights)) {
-    const std::vector<Run> group(next, next + static_cast<ptrdiff_t>(size));
-    next += static_cast<ptrdiff_t>(size);
-    if (size == 1) {
-      merged.push_back(group.front());
-      continue;
+    if (at == older.size()) break;
+    const auto group = older.begin() + static_cast<ptrdiff_t>(at);
+    if (size > 1) {
+      runs.push_back(merge({group, group + static_cast<ptrdiff_t>(size)}, erasure, objects, remote, patience));
+    } else {
+      runs.push_back(touched ? touched->without(erasure, at, objects) : *group);
     }
-    const FetchedRuns fetched(remote, group, Selection::everything(), patience);
-    History history = fetched.outline();
-    fetched.for_each_entry([&](Entry entry) { history.entries.push_back(std::move(entry)); });
-    merged.push_back(write_run(std::move(history), objects));
+    at += size;
   }
-  return merged;
+  runs.push_back(newest);
+  return runs;
 }
 
 ObjectId write_keep(const std::vector<ObjectId>& values, const std::vector<ObjectId>& parents, Revision revision,
@@ -79,17 +93,22 @@ Position write_log_commit(Head head, const std::string& changes, git::ObjectBuil
 
 }  // namespace
 
-Head next_head(const std::optional<Position>& last, Time time) {
-  Head head = last ? last->head : Head{.store = random_id(), .settings = {{"layout", "branches"}}};
+Head next_head(const std::optional<Position>& last, Time own_time, const std::optional<git::HostTime>& host) {
+  const auto rounded = [](Time time) -> Time { return std::chrono::floor<std::chrono::milliseconds>(time); };
+  const Time time = rounded(host ? host->now : own_time);
+  Head head = last ? last->head : Head{.store = random_id(), .created = time, .settings = {{"layout", "branches"}}};
   head.revision = head.revision.next();
-  head.time = std::max<Time>(head.time, std::chrono::floor<std::chrono::milliseconds>(time));
+  // A host whose time is before the store's creation is itself the one that is wrong.
+  const bool ran_ahead = host && head.time > host->latest + std::chrono::minutes(1) && host->latest >= head.created;
+  head.time = ran_ahead ? rounded(host->latest) : std::max(head.time, time);
   head.previous = last ? last->commit : ObjectId();
   head.receipts.clear();
   return head;
 }
 
-Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values, TailLimit limit,
-                        git::ObjectBuilder& objects, git::Remote& remote, const Patience& patience) {
+Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values,
+                        const Erasure& erasure, TailLimit limit, git::ObjectBuilder& objects, git::Remote& remote,
+                        const Patience& patience) {
   count(head.totals, applied);
   std::string changes;
   for (const Entry& entry : applied.entries) {
@@ -97,7 +116,8 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
   }
   head.tail_bytes += changes.size();
 
-  if (head.tail_bytes <= limit.bytes && head.revision.number - head.checkpoint().number <= limit.revisions) {
+  if (erasure.is_empty() && head.tail_bytes <= limit.bytes &&
+      head.revision.number - head.checkpoint().number <= limit.revisions) {
     head.receipts = applied.receipts;
     if (!head.keep) {
       head.keep = write_keep(new_values, {}, head.revision, objects);
@@ -107,8 +127,10 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
     return write_log_commit(std::move(head), changes, objects);
   }
 
-  head.runs.push_back(write_run(read_tail(head, applied, remote, patience), objects));
-  head.runs = merge_runs(head.runs, objects, remote, patience);
+  History tail = read_tail(head, applied, remote, patience);
+  std::erase_if(tail.entries, [&](const Entry& entry) { return erasure.erases(entry); });
+  head.runs = next_runs(head.runs, write_run(std::move(tail), objects), erasure, objects, remote, patience);
+  if (!erasure.is_empty()) head.epoch = head.revision;
   head.tail_bytes = 0;
   std::vector<ObjectId> run_commits;
   std::ranges::transform(head.runs, std::back_inserter(run_commits), &Run::commit);

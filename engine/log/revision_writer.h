@@ -5,6 +5,7 @@
 
 #include "engine/git/remote.h"
 #include "engine/log/apply.h"
+#include "engine/log/erasure.h"
 
 namespace gitkv::log {
 
@@ -15,12 +16,17 @@ struct TailLimit {
 };
 
 /// The head of the revision after `last`, or of a new store's first, before anything has been applied.
-Head next_head(const std::optional<Position>& last, Time time);
+///
+/// Its time is the host's if that is known, and otherwise `own_time`. It is no earlier than the last revision's,
+/// unless the host shows that one to have been stamped by a clock that ran ahead.
+Head next_head(const std::optional<Position>& last, Time own_time, const std::optional<git::HostTime>& host);
 
 /// Builds the commits of the revision `head`, in which `applied` happened. `new_values` are the blobs that no earlier
-/// revision keeps. A checkpoint, when one is due, reads what it rewrites from `remote`.
-Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values, TailLimit limit,
-                        git::ObjectBuilder& objects, git::Remote& remote, const Patience& patience);
+/// revision keeps. A checkpoint, which is due when the tail is full or something is erased, reads what it rewrites from
+/// `remote`.
+Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values,
+                        const Erasure& erasure, TailLimit limit, git::ObjectBuilder& objects, git::Remote& remote,
+                        const Patience& patience);
 
 /// Given the weights of the runs, oldest first, the number of them that go into each run of the next checkpoint.
 ///

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/record/encoding.h"
 #include "engine/record/json_fields.h"
@@ -120,8 +121,19 @@ Run write_run(History history, git::ObjectBuilder& objects) {
 
   Run run{.first = history.first,
           .last = {history.first.number + history.times.size() - 1},
-          .weight = history.entries.size() + history.times.size(),
-          .manifest = objects.blob(Json(manifest).dump() + "\n")};
+          .weight = history.entries.size() + history.times.size()};
+  write_manifest(manifest, run, objects);
+  return run;
+}
+
+std::vector<Shard> write_shards(const std::vector<Entry>& entries, git::ObjectBuilder& objects) {
+  Sharder sharder(objects);
+  for (const Entry& entry : entries) sharder.add(entry);
+  return sharder.finish();
+}
+
+void write_manifest(const Manifest& manifest, Run& run, git::ObjectBuilder& objects) {
+  run.manifest = objects.blob(Json(manifest).dump() + "\n");
   const ObjectId tree = objects.tree({{"manifest.json", run.manifest},
                                       {"times.txt", manifest.times},
                                       {"receipts.jsonl", manifest.receipts},
@@ -129,7 +141,6 @@ Run write_run(History history, git::ObjectBuilder& objects) {
                                       {"past", section_tree(manifest.past, objects), true}});
   run.commit = objects.commit(tree, {}, commit_date(run.last),
                               fmt::format("Revisions {} to {}\n", run.first.number, run.last.number));
-  return run;
 }
 
 Manifest decode_manifest(std::string_view text) {

@@ -52,6 +52,11 @@ struct Manifest {
   Revision receipts_after;
 };
 
+/// Builds shards of entries that are in order.
+std::vector<Shard> write_shards(const std::vector<Entry>& entries, git::ObjectBuilder& objects);
+/// Builds the commit of `run` from its parts, and sets its ids.
+void write_manifest(const Manifest& manifest, Run& run, git::ObjectBuilder& objects);
+
 Manifest decode_manifest(std::string_view text);
 
 }  // namespace gitkv::log

@@ -95,7 +95,7 @@ void Slice::for_each_entry(const EntrySink& sink) const {
 std::vector<Entry> Slice::entries() const {
   std::vector<Entry> all;
   for_each_entry([&](Entry entry) { all.push_back(std::move(entry)); });
-  std::ranges::sort(all, {}, [](const Entry& entry) { return std::pair(entry.revision, entry.ordinal); });
+  std::ranges::sort(all, {}, &Entry::place);
   return all;
 }
 

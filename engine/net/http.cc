@@ -70,6 +70,11 @@ class Transfer {
     }
     if (code != CURLE_OK && !enough_) throw unreachable(cause_[0] != '\0' ? cause_.data() : curl_easy_strerror(code));
     response_.status = get<long>(CURLINFO_RESPONSE_CODE);
+    curl_header* date = nullptr;
+    if (curl_easy_header(easy_.get(), "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK) {
+      if (const time_t seconds = curl_getdate(date->value, nullptr); seconds > 0)
+        response_.date = to_time({seconds, 0});
+    }
     return response_;
   }
 

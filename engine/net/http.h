@@ -33,6 +33,7 @@ struct Response {
   long status = 0;
   /// For a status other than 200, the start of the body if that is plain text.
   std::string text;
+  std::optional<Time> date;
 };
 
 /// Sends HTTP requests over connections that it keeps open. Safe for many threads.

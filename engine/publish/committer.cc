@@ -103,7 +103,10 @@ Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower
       pacer_(state.notes, HostLimits::of(remote.address()).push_interval) {}
 
 Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience) {
-  const log::Head head = log::next_head(seen.tip, wall_time());
+  const std::optional<git::HostTime> host_time = remote_.clock(patience);
+  log::Head head = log::next_head(seen.tip, wall_time(), host_time);
+  for (const auto& [name, value] : proposal.settings) head.settings[name] = value;
+  head.retained_from = std::max(head.retained_from, proposal.retained_from);
   if (head.frozen) throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
   IndexState index(*this, patience);
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
@@ -120,7 +123,8 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
     kept.push_back(blob);
     if (!(staged && staged == staged_commit_ && staged_.contains(blob))) index.pack_if_here(value, pack);
   }
-  const log::Position next = log::write_revision(head, applied, kept, tail_limit_, pack, remote_, patience);
+  const log::Position next =
+      log::write_revision(head, applied, kept, proposal.erasure, tail_limit_, pack, remote_, patience);
 
   std::vector<git::RefUpdate> updates;
   if (seen.ref(log::kKeepRef) != next.head.keep)
@@ -131,10 +135,14 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
     updates.push_back({log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit});
   }
   const bool marked = updates.back().name == log::kAppliedRef;
-  if (staged) updates.push_back({staging_ref(), staged, {}});
+  for (const auto& [name, id] : seen.refs) {
+    // What another machine has staged is garbage, or may hold what is being erased. It can send that again.
+    const bool is_void = !proposal.erasure.is_empty() && name.starts_with(log::kStagingRefPrefix);
+    if (is_void || name == staging_ref()) updates.push_back({name, id, {}});
+  }
 
   if (Refused refused = push(updates, pack.finish(), patience)) return refused;
-  follower_.adopt(next, applied, proposal.last_change);
+  follower_.adopt(next, applied, proposal.erasure, proposal.last_change);
   if (marked) return std::nullopt;
   try {
     push({{log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit}}, git::PackWriter().finish(), patience);

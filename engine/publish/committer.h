@@ -21,6 +21,9 @@ struct Proposal {
   local::ChangeId last_change = 0;
   /// For records changed by hand.
   RecordRefs actual_refs;
+  std::map<std::string, std::string> settings;
+  log::Erasure erasure;
+  Revision retained_from;
 };
 
 /// The server's words if it turned a push down; nothing if the push landed.

@@ -15,12 +15,22 @@ const git::Refs& refs_in(const RecordRefs& listed, const Uuid& uuid) {
   return found == listed.end() ? none : found->second;
 }
 
-/// Of several tags the latest wins. One for a past day, on a record that the log has, is left over from an old clone.
+/// Of several tags the latest wins. Those that a record has had before, or that would expire it at once, are left over
+/// from an old clone.
 std::optional<ExpiryDay> expiry_by_tags(const git::Refs& actual, const std::optional<Entry>& logged) {
+  const bool is_known = logged && logged->is_record();
   std::optional<ExpiryDay> latest;
-  for (const auto& [name, id] : actual) latest = std::max(latest, RecordRef::parse(name)->day);
-  const bool is_stale = latest && *latest < ExpiryDay::of(wall_time()) && logged && logged->is_record();
-  return is_stale ? logged->expires : latest;
+  bool any_stale = false;
+  for (const auto& [name, id] : actual) {
+    const std::optional<ExpiryDay> day = RecordRef::parse(name)->day;
+    if (!day) continue;
+    const bool is_current = is_known && day == logged->expires;
+    const bool is_stale =
+        !is_current && logged && (day <= logged->retired_day || (is_known && *day < ExpiryDay::of(wall_time())));
+    any_stale |= is_stale;
+    if (!is_stale) latest = std::max(latest, day);
+  }
+  return !latest && any_stale && is_known ? logged->expires : latest;
 }
 
 }  // namespace
@@ -71,6 +81,8 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
     }
     if (change) change->expires.emplace(expiry_by_tags(actual, logged));
     if (!change && was_record) change.emplace(logged->key, Change::Action::remove);
+    if (change && was_record) change->base = Base::of(logged);
+    if (change && was_record && change->expires && *change->expires != logged->expires) change->ttl.emplace();
     if (change) proposal.writes.push_back({{}, {*change}});
     return !change;
   });

@@ -190,6 +190,18 @@ bool Publisher::take_in(const std::set<Uuid>& records, const Patience& patience)
   return found;
 }
 
+void Publisher::revise(const std::function<std::optional<Proposal>(const log::Head&)>& propose,
+                       const Patience& patience) {
+  const Turn turn = take_turn(patience);
+  while (true) {
+    const read::Seen seen = settled(patience);
+    const std::optional<Proposal> proposal = propose(seen.tip->head);
+    const Refused refused = proposal ? committer_.commit(seen, *proposal, patience) : std::nullopt;
+    if (!refused) return;
+    if (!lost_race(seen, *refused, patience)) throw refusal(*refused);
+  }
+}
+
 void Publisher::take_in_hand_edits(const Patience& patience) {
   const read::Seen seen = follower_.refresh(patience);
   const std::set<Uuid> suspects = hand_edits_.suspects(committer_.list_record_refs(std::nullopt, patience));

@@ -19,6 +19,12 @@ class Publisher {
   /// Sends every write up to the change `last`, at once.
   void send_through(local::ChangeId last, const Patience& patience);
 
+  /// Pushes the revision that `propose` makes for the tip, if it makes one, asking again after each lost race.
+  void revise(const std::function<std::optional<Proposal>(const log::Head&)>& propose, const Patience& patience);
+  RecordRefs list_record_refs(const std::set<Uuid>& records, const Patience& patience) {
+    return committer_.list_record_refs(records, patience);
+  }
+
   /// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
   void take_in_hand_edits(const Patience& patience);
   /// For a machine that may not push: shows them here without logging them.

@@ -7,7 +7,11 @@ namespace gitkv::read {
 
 Seen LogFollower::refresh(const Patience& patience) {
   try {
-    return catch_up(patience);
+    const Time start = wall_time();
+    Seen seen = catch_up(patience);
+    last_look_ = start;
+    state_.scrub_if_due();
+    return seen;
   } catch (const log::Diverged& diverged) {
     throw lost_log(diverged.what());
   }
@@ -23,7 +27,17 @@ Seen LogFollower::catch_up(const Patience& patience) {
     if (tip == known_commit) return seen;
     if (!tip) throw log::Diverged(std::string("the store's log, ") + log::kLogRef + ", is missing");
 
-    const log::Slice slice = fetch(tip, known, patience);
+    std::optional<log::Slice> fetched;
+    try {
+      fetched.emplace(fetch(tip, known, patience));
+    } catch (const Error& error) {
+      // An erasure may have pruned the tip since we listed it.
+      if (error.fault() != Fault::unreachable || !contains(error.what(), "not our ref") ||
+          list_log_refs(patience) == seen.refs)
+        throw;
+      continue;
+    }
+    const log::Slice& slice = *fetched;
     state_.database.transact([&] {
       if (index_is_at(known_commit)) take_in(slice, known ? known->head.revision : Revision());
     });
@@ -40,10 +54,23 @@ log::Slice LogFollower::fetch(ObjectId tip, const std::optional<log::Position>& 
 }
 
 void LogFollower::take_in(const log::Slice& slice, Revision known) {
-  if (slice.is_whole()) state_.index.forget_log();
+  const bool was_erased = slice.is_whole() && known != Revision();
+  std::map<Uuid, Value> moved_values;
+  for (const local::Queued& rename : was_erased ? state_.outbox.renames() : std::vector<local::Queued>()) {
+    const std::optional<Entry> source = state_.index.published(*rename.change.renamed_from);
+    if (source && source->value == rename.change.value) moved_values[source->key.uuid()] = source->value;
+  }
+  if (slice.is_whole()) {
+    state_.index.forget_log();
+    state_.versions.forget();
+  }
   slice.for_each_entry([&](const Entry& entry) { state_.index.set_published(entry); });
   state_.index.set_position(slice.tip());
   state_.outbox.acknowledge(slice.outline().receipts);
+  if (was_erased) {
+    drop_stale_renames(moved_values);
+    state_.note_erasure();
+  }
   if (slice.outline().receipts_after <= known) return;
 
   // So many writers have come since that the receipt for a push whose answer we missed may be gone.
@@ -53,13 +80,29 @@ void LogFollower::take_in(const log::Slice& slice, Revision known) {
   }
 }
 
-void LogFollower::adopt(const log::Position& pushed, const log::Applied& applied, local::ChangeId last_change) {
+void LogFollower::drop_stale_renames(const std::map<Uuid, Value>& moved_values) {
+  std::set<ObjectId> stale;
+  for (const auto& [uuid, value] : moved_values) {
+    if (Base::of(state_.index.published(uuid)).blob != value.blob) stale.insert(value.blob);
+  }
+  if (stale.empty()) return;
+  for (const local::Queued& rename : state_.outbox.renames()) {
+    if (stale.contains(rename.change.value->blob)) state_.outbox.drop(rename);
+  }
+}
+
+void LogFollower::adopt(const log::Position& pushed, const log::Applied& applied, const log::Erasure& erasure,
+                        local::ChangeId last_change) {
   state_.database.transact([&] {
     if (!index_is_at(pushed.head.previous)) return;
     if (!pushed.head.previous) state_.index.forget_log();
     for (const auto& [uuid, transition] : applied.transitions) state_.index.set_published(transition.after);
     state_.index.set_position(pushed);
     state_.outbox.acknowledge(applied.receipts, last_change);
+    if (erasure.is_empty()) return;
+    for (const Uuid& uuid : erasure.keys) state_.index.forget(uuid);
+    state_.versions.erase(erasure, pushed.head.epoch);
+    state_.note_erasure();
   });
 }
 

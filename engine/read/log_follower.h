@@ -31,17 +31,23 @@ class LogFollower {
   git::Refs list_log_refs(const Patience& patience) { return remote_.list_refs({log::kLogRef}, patience); }
 
   /// Takes in a revision that this process pushed, without fetching it back. Its writes end at `last_change`.
-  void adopt(const log::Position& pushed, const log::Applied& applied, local::ChangeId last_change);
+  void adopt(const log::Position& pushed, const log::Applied& applied, const log::Erasure& erasure,
+             local::ChangeId last_change);
   bool index_is_at(ObjectId commit);
+  /// This process has seen all that was published before this time.
+  [[nodiscard]] Time last_look() const { return last_look_; }
 
  private:
   Seen catch_up(const Patience& patience);
   [[nodiscard]] log::Slice fetch(ObjectId tip, const std::optional<log::Position>& known, const Patience& patience);
   void take_in(const log::Slice& slice, Revision known);
+  /// A rename that was queued before an erasure must not publish again a value that its source no longer has.
+  void drop_stale_renames(const std::map<Uuid, Value>& moved_values);
   [[nodiscard]] Error lost_log(const std::string& cause) const;
 
   local::State& state_;
   git::Remote& remote_;
+  std::atomic<Time> last_look_{};
 };
 
 }  // namespace gitkv::read

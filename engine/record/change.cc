@@ -25,7 +25,8 @@ Change Change::copy_of(const Entry& entry, Key key) {
   if (entry.value.blob) change.value = entry.value;
   change.mode = entry.mode;
   change.mtime = entry.mtime;
-  if (entry.expires) change.expires = entry.expires;
+  change.expires.emplace(entry.expires);
+  change.ttl.emplace(entry.ttl);
   change.xattrs.insert(entry.xattrs.begin(), entry.xattrs.end());
   return change;
 }
@@ -35,6 +36,7 @@ Change merge(Change earlier, Change later) {
   // A change of attributes alone never saw the value, so its base says nothing about it.
   const bool earlier_saw_value = earlier.action != update || earlier.writes_value();
   later.base = earlier.base = earlier_saw_value ? earlier.base : later.base;
+  if (later.action == replace && !later.renamed_from) later.renamed_from = earlier.renamed_from;
   if (later.action != update) return later;
   if (earlier.action == remove) {
     if (!later.writes_value()) return earlier;
@@ -52,11 +54,26 @@ Change merge(Change earlier, Change later) {
   override_with(earlier.mode, later.mode);
   override_with(earlier.mtime, later.mtime);
   override_with(earlier.expires, later.expires);
+  override_with(earlier.ttl, later.ttl);
   for (auto& [name, value] : later.xattrs) earlier.xattrs.insert_or_assign(name, std::move(value));
   return earlier;
 }
 
-Entry changed(const std::optional<Entry>& before, const Change& change, const std::optional<Value>& appended) {
+namespace {
+
+void change_expiry(const std::optional<Entry>& before, const Change& change, Time time, Entry& after) {
+  after.ttl = change.ttl.value_or(after.ttl);
+  if (after.ttl && change.writes_value()) after.expires = ExpiryDay::of(time + *after.ttl);
+  after.expires = change.expires.value_or(after.expires);
+  if (before)
+    after.retired_day =
+        std::max(before->retired_day, after.expires != before->expires ? before->expires : std::nullopt);
+}
+
+}  // namespace
+
+Entry changed(const std::optional<Entry>& before, const Change& change, Time time,
+              const std::optional<Value>& appended) {
   using enum Change::Action;
   const bool keeps = before && before->exists() && (change.action == update || change.action == check);
   Entry after = keeps ? *before : Entry(change.key);
@@ -66,6 +83,7 @@ Entry changed(const std::optional<Entry>& before, const Change& change, const st
     after.published = before->published;
   }
   const bool creates = change.action == replace || (change.action == update && change.writes_value());
+  if (keeps || creates || change.action == remove) change_expiry(before, change, time, after);
   if (!keeps && !creates) return after;
 
   if (!keeps) {
@@ -83,7 +101,6 @@ Entry changed(const std::optional<Entry>& before, const Change& change, const st
   after.kind = change.kind.value_or(after.kind);
   after.mode = change.mode.value_or(after.mode);
   after.mtime = change.mtime.value_or(after.mtime);
-  after.expires = change.expires.value_or(after.expires);
   after.renamed_from = change.renamed_from;
   after.derived = false;
   for (const auto& [name, value] : change.xattrs) {

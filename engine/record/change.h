@@ -25,7 +25,9 @@ struct Condition {
   /// That the key stays as in `seen`.
   static Condition unchanged(const std::optional<Entry>& seen);
 
-  [[nodiscard]] bool holds(const std::optional<Entry>& current) const { return *this == unchanged(current); }
+  [[nodiscard]] bool holds(const std::optional<Entry>& current, ExpiryDay today) const {
+    return revision ? *this == unchanged(current) : !current || !current->is_present_on(today);
+  }
   bool operator==(const Condition&) const = default;
 
   /// The revision of the key's last change; nothing if it must be absent.
@@ -59,6 +61,7 @@ struct Change {
   std::optional<uint32_t> mode;
   std::optional<Time> mtime;
   std::optional<std::optional<ExpiryDay>> expires;
+  std::optional<std::optional<std::chrono::seconds>> ttl;
   /// Nothing removes an xattr.
   std::map<std::string, std::optional<std::string>> xattrs;
   std::optional<Uuid> renamed_from;
@@ -71,9 +74,10 @@ struct Change {
 /// One change with the effect of `earlier` and then `later`, both on one key and neither with a condition.
 Change merge(Change earlier, Change later);
 
-/// The state of a key after `change`, with the revision fields of `before`. If the change appends, `appended` is the
-/// value that results.
-Entry changed(const std::optional<Entry>& before, const Change& change, const std::optional<Value>& appended = {});
+/// The state of a key after `change` at `time`, with the revision fields of `before`. If the change appends, `appended`
+/// is the value that results.
+Entry changed(const std::optional<Entry>& before, const Change& change, Time time,
+              const std::optional<Value>& appended = {});
 
 /// Names a write for ever, so that it is applied once however often it is sent.
 struct WriteId {

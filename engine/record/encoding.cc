@@ -18,6 +18,8 @@ std::string decode_bytes(const Json& json) { return required(from_base64url(json
 std::string encode_extras(const Entry& entry) {
   Json extras;
   write_optional(extras, "expires", entry.expires);
+  if (entry.ttl) extras["ttl"] = entry.ttl->count();
+  write_optional(extras, "retired_day", entry.retired_day);
   write_optional(extras, "renamed_from", entry.renamed_from);
   write_optional(extras, "grown_since", entry.grown_since);
   write_optional(extras, "commit", entry.commit);
@@ -30,6 +32,8 @@ void decode_extras(std::string_view text, Entry& entry) {
   if (text.size() > 16 * kXattrBytesMax) throw Error(Fault::damaged, "its attributes are too large");
   const Json extras = parse_json(text);
   read_optional(extras, "expires", entry.expires);
+  if (extras.contains("ttl")) entry.ttl.emplace(extras["ttl"].get<uint32_t>());
+  read_optional(extras, "retired_day", entry.retired_day);
   read_optional(extras, "renamed_from", entry.renamed_from);
   read_optional(extras, "grown_since", entry.grown_since);
   read_optional(extras, "commit", entry.commit);
@@ -94,6 +98,7 @@ std::string encode_change(const Change& change) {
   write_optional(json, "mode", change.mode);
   if (change.mtime) json["mtime"] = change.mtime->time_since_epoch().count();
   if (change.expires) json["expires"] = *change.expires ? Json(**change.expires) : Json();
+  if (change.ttl) json["ttl"] = *change.ttl ? Json((*change.ttl)->count()) : Json();
   for (const auto& [name, value] : change.xattrs) json["xattrs"][name] = value ? Json(to_base64url(*value)) : Json();
   write_optional(json, "renamed_from", change.renamed_from);
   write_optional(json, "commit", change.commit);
@@ -112,6 +117,8 @@ Change decode_change(std::string_view text) {
       if (name == "if") change.condition = field.is_number() ? Condition{field.get<Revision>()} : Condition::absent();
       if (name == "kind") change.kind = required(parse_kind(field.get<std::string>()), "kind");
       if (name == "value") change.value = {field.at(0).get<ObjectId>(), field.at(1).get<uint64_t>()};
+      if (name == "ttl") change.ttl.emplace();
+      if (name == "ttl" && !field.is_null()) change.ttl->emplace(field.get<uint32_t>());
       if (name == "append") change.append = decode_bytes(field);
       if (name == "mtime") change.mtime = Time(Duration(field.get<int64_t>()));
       if (name == "expires")

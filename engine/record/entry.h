@@ -23,6 +23,14 @@ struct Revision {
   auto operator<=>(const Revision&) const = default;
 };
 
+/// Where an entry stands in the log.
+struct Place {
+  Revision revision;
+  uint32_t ordinal = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
+
 /// A UTC day, counted from 1970-01-01.
 struct ExpiryDay {
   int64_t number = 0;
@@ -80,6 +88,10 @@ struct Entry {
   uint32_t mode = 0;
   Time mtime;
   std::optional<ExpiryDay> expires;  ///< The last day on which it exists.
+  /// Starts again at each write of the value. A directory's is the default for new files beneath it.
+  std::optional<std::chrono::seconds> ttl;
+  /// The latest expiry that the key has had and lost. A tag for that day or before comes from an old clone.
+  std::optional<ExpiryDay> retired_day;
   Xattrs xattrs;
   std::optional<Uuid> renamed_from;
   /// Set if the value's last change was an append: every version since this revision is a prefix of it.
@@ -89,6 +101,9 @@ struct Entry {
   bool derived = false;  ///< Written by the reactor.
 
   [[nodiscard]] bool exists() const { return kind != Kind::deleted; }
+  [[nodiscard]] bool is_present_on(ExpiryDay day) const { return exists() && expires.value_or(day) >= day; }
+  [[nodiscard]] bool has_expired_by(ExpiryDay day) const { return exists() && !is_present_on(day); }
+  [[nodiscard]] Place place() const { return {revision, ordinal}; }
   [[nodiscard]] bool is_record() const { return kind == Kind::file || kind == Kind::symlink; }
 
   bool operator==(const Entry&) const = default;

@@ -15,6 +15,14 @@ struct Record : Entry {
   bool queued;
 };
 
+/// A key as the repository last had it.
+struct Published {
+  /// Nothing if it is absent or has expired.
+  std::optional<Entry> entry;
+  /// That it is still so.
+  Condition unchanged;
+};
+
 /// A name in a directory.
 struct Child {
   std::string name;

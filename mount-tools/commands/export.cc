@@ -44,12 +44,12 @@ void run(Invocation& invocation) {
   const bool as_tree = target != "-" && !target.ends_with(".jsonl") && !target.ends_with(".ndjson");
   std::vector<Record> records;
   store.together([&] {
-    if (const std::vector<Record> pathless = as_tree ? store.pathless_records() : std::vector<Record>();
+    if (const std::vector<Record> pathless = as_tree ? store.present().pathless() : std::vector<Record>();
         !pathless.empty()) {
       throw Error(Fault::invalid, "the key " + printable(pathless.front().key.text()) +
                                       " has no path of its own; export to a .jsonl file instead");
     }
-    store.scan_with_directories("", [&](const Record& record) { records.push_back(record); });
+    store.present().scan_with_directories("", [&](const Record& record) { records.push_back(record); });
   });
 
   if (target == "-")

@@ -23,7 +23,7 @@ class Staging {
   [[nodiscard]] size_t size() const { return changes_.size(); }
 
   void add(Incoming incoming) {
-    check_xattr_size(changed(std::nullopt, incoming.change).xattrs);
+    check_xattr_size(changed(std::nullopt, incoming.change, wall_time()).xattrs);
     if (incoming.value) values_.write(*incoming.value);
     changes_.push_back(std::move(incoming.change));
   }

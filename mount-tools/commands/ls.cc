@@ -11,7 +11,7 @@ void run(Invocation& invocation) {
   const bool is_long = invocation.line.has("long");
   const bool as_json = invocation.line.has("json-key");
   const bool wants_json = invocation.wants_json();
-  store.scan(invocation.line.argument(0).value_or(""), [&](const Record& record) {
+  store.present().scan(invocation.line.argument(0).value_or(""), [&](const Record& record) {
     if (wants_json) return describe(store, record).print();
     if (is_long) {
       print(fmt::format("{} {:4o} {:9} {} ", record.key.uuid().text(), record.mode, record.value.size,

@@ -1,3 +1,4 @@
+#include "engine/record/expiry.h"
 #include "mount-tools/expectation.h"
 
 namespace gitkv::tools {
@@ -5,19 +6,26 @@ namespace {
 
 void run(Invocation& invocation) {
   const std::optional<Expectation> expectation = Expectation::from(invocation.line);
+  std::optional<std::chrono::seconds> ttl;
+  if (const auto text = invocation.line.value("ttl")) ttl = as_usage([&] { return parse_ttl(*text); });
   const std::string value =
       invocation.line.arguments.size() > 1 ? invocation.line.arguments[1] : read_input(kValueBytesMax);
   const Key key = invocation.key(0);
+  const auto edit_over = [&](const std::optional<Entry>& current) {
+    Edit edit = put_over(current, key, value);
+    if (ttl) set_ttl(edit.change, *ttl, wall_time());
+    return edit;
+  };
   if (expectation) {
-    Store& store = invocation.local_store();
     invocation.transact([&] {
-      Edit edit = put_over(store.find_published(key.uuid()), key, value);
-      edit.change.condition = expectation->require(store, key);
+      const Published published = invocation.local_store().find_published(key.uuid());
+      Edit edit = edit_over(published.entry);
+      edit.change.condition = expectation->require(published, key);
       return std::vector{edit};
     });
   } else {
     Store& store = invocation.store();
-    store.write({put_over(store.find(key.uuid()), key, value)});
+    store.write({edit_over(store.find(key.uuid()))});
     invocation.finish_write({key});
   }
   invocation.report(key);
@@ -32,7 +40,8 @@ Command put_command() {
       "Set a value",
       "Without VALUE it reads standard input. It returns once the write is in the repository, where conditions are\n"
       "decided.\n",
-      Expectation::options({kJsonKeyOption, kNoWaitOption}),
+      Expectation::options(
+          {kJsonKeyOption, kNoWaitOption, {"ttl", "T", "expire this long after each write: 7d, 2w, 48h, or never"}}),
       {"gitkv put greeting hello", "gitkv put users/ann.json < ann.json",
        "gitkv put locks/deploy \"$HOSTNAME\" --if-absent"},
       run};

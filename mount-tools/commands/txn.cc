@@ -78,7 +78,7 @@ void run(Invocation& invocation) {
     std::vector<Edit> edits;
     for (const auto& [key, expectation] : transaction.conditions) {
       edits.push_back({Change(key, Change::Action::check), std::nullopt});
-      edits.back().change.condition = expectation.require(store, key);
+      edits.back().change.condition = expectation.require(store.find_published(key.uuid()), key);
     }
     for (const Incoming& incoming : transaction.changes) edits.push_back(edit_for(incoming.change, incoming.value));
     return edits;

@@ -1,21 +1,15 @@
 #include <fmt/core.h>
 
+#include "mount-tools/describe.h"
 #include "mount-tools/invocation.h"
-#include "mount-tools/output.h"
 #include "mount-tools/units.h"
 
 namespace gitkv::tools {
 namespace {
 
 void print_change(const Entry& entry, bool as_json) {
-  const std::string_view action = entry.exists() ? "put" : "delete";
-  if (!as_json) return print(fmt::format("{} {} {}\n", entry.revision.number, action, entry.key.display()));
-  JsonLine line;
-  line.number("revision", static_cast<int64_t>(entry.revision.number)).text("time", iso_time(entry.published));
-  line.text("action", action).key(entry.key);
-  if (entry.exists()) line.number("size", static_cast<int64_t>(entry.value.size)).text("blob", entry.value.blob.hex());
-  if (entry.renamed_from) line.text("renamed_from", entry.renamed_from->text());
-  line.print();
+  if (as_json) return describe_change(entry).print();
+  print(fmt::format("{} {} {}\n", entry.revision.number, action_of(entry), entry.key.display()));
 }
 
 void run(Invocation& invocation) {
@@ -30,7 +24,10 @@ void run(Invocation& invocation) {
     }
     flush_output();
   };
-  invocation.store().watch(since, deliver, warn, invocation.line.has("timeout") ? invocation.patience() : Patience());
+  Store& store = invocation.local_store();
+  store.refresh({});
+  const Patience patience = invocation.patience_if_asked();
+  store.watch(since, deliver, warn, patience);
 }
 
 }  // namespace

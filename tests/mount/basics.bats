@@ -135,7 +135,7 @@ load ../support/common
   refused "echo x >m/$'\xff'" "Invalid or incomplete multibyte"
   refused "echo x >m/$(printf %0256d 0)" "File name too long"
   refused "truncate -s 96M m/huge" "File too large"
-  refused "mkdir m/.at" "Operation not permitted"
+  refused "mkdir m/.at/r1/new" "Read-only file system"
   refused "mkfifo m/pipe" "Operation not permitted"
   refused "ln m/huge m/link" "Operation not permitted"
   echo x >m/.keys/AAAAAAAAAAAAAbbbbbbbbbbbbbA
@@ -231,4 +231,16 @@ load ../support/common
   rmdir m/.keys/d
   gitkv -s m sync
   is "$(ls m/.keys)" p
+}
+
+@test "inode numbers and ctimes outlast the kernel's memory of a file" {
+  mount_on m
+  mkdir m/d
+  echo x >m/d/k
+  local before
+  before=$(stat -c '%i %z' m/d m/d/k)
+  gitkv -s m sync
+  # A remount drops the names that aren't in use. It takes root; anyone else only checks across publishing.
+  ((EUID != 0)) || mount -i -o remount "$PWD/m"
+  is "$(stat -c '%i %z' m/d m/d/k)" "$before"
 }

@@ -41,6 +41,12 @@ on() { GITKV_STATE_DIR=$HOME/state-$1 GITKV_STORE=$STORE gitkv "${@:2}"; }
 # mount_on MACHINE [OPTIONS]
 mount_on() { on "$1" mount "$HOME/$1" ${2:+-o "$2"} 2>>"$HOME/$1.log" || { cat "$HOME/$1.log" >&2 && false; }; }
 
+# shifted OFFSET COMMAND...: runs it, and whatever it starts, with the clock moved by OFFSET, such as +3d.
+shifted() {
+  local library=(/usr/lib/*/faketime/libfaketimeMT.so.1)
+  [[ -e ${library[0]} ]] && LD_PRELOAD=${library[0]} FAKETIME=$1 "${@:2}"
+}
+
 daemon_of() { jq .pid "$HOME/$1/.status"; }
 has_ended() { [[ $(ps -o stat= -p "$1") != [^Z]* ]]; }
 

@@ -15,9 +15,11 @@
 //   fail-at      the Nth request of any kind since the host started gets a 500 without being made
 //   cut-at       the Nth is made, and its connection is closed half-way through the answer
 //   corrupt      fetched packs have a byte changed
+//   no-date      answers have no Date header
 //   redirect     every request is sent on to the URL in it
 
 #include <fcntl.h>
+#include <fmt/chrono.h>
 #include <httplib.h>
 
 #include <atomic>
@@ -54,6 +56,8 @@ class GitHost {
       return is_push && every && push_number % parse_integer<int>(*every).value_or(1) == 0;
     };
 
+    if (!setting("no-date"))
+      response.set_header("Date", fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr))));
     if (const auto elsewhere = setting("redirect")) {
       response.set_redirect(*elsewhere + request.target, 307);
     } else if (!is_admitted(request)) {

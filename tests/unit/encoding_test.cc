@@ -7,7 +7,7 @@ namespace gitkv::testing {
 namespace {
 
 Entry full_entry() {
-  Entry entry = changed(std::nullopt, put("tab\there", "value"));
+  Entry entry = changed(std::nullopt, put("tab\there", "value"), Time());
   entry.revision = {12};
   entry.ordinal = 3;
   entry.published = from_unix_milliseconds(1'800'000'000'123);
@@ -22,7 +22,7 @@ Entry full_entry() {
 }
 
 TEST_CASE("an entry is one line, as docs/format.md gives it") {
-  Entry entry = changed(std::nullopt, put("greeting", "hi\n"));
+  Entry entry = changed(std::nullopt, put("greeting", "hi\n"), Time());
   entry.revision = {2};
   entry.published = from_unix_milliseconds(1798881962250);
   entry.mtime = Time(Duration(1798881962227274788));
@@ -58,7 +58,7 @@ TEST_CASE("an entry that lies is damage") {
 TEST_CASE("a head survives encoding, and one from a newer gitkv is refused by name") {
   const ObjectId id = Value::of("").blob;
   const log::Head head{.store = "s",
-                       .epoch = 2,
+                       .epoch = {2},
                        .frozen = "moving",
                        .revision = {9},
                        .previous = id,

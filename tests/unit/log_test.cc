@@ -36,7 +36,8 @@ using Contents = std::map<std::string, std::string>;
 Contents contents_of(Store& store) {
   store.refresh({});
   Contents contents;
-  store.scan("", [&](const Record& record) { contents[*record.key.string()] = *store.read(record.value, {}); });
+  store.present().scan("",
+                       [&](const Record& record) { contents[*record.key.string()] = *store.read(record.value, {}); });
   return contents;
 }
 

@@ -1,0 +1,156 @@
+#include "engine/catalog.h"
+
+#include <deque>
+
+#include "engine/base/error.h"
+#include "engine/local/index.h"
+
+namespace gitkv {
+
+using namespace local;
+
+Catalog::Catalog(Database& database, std::optional<Moment> moment)
+    : database_(&database),
+      revision_(moment ? moment->revision : std::optional<Revision>()),
+      day_(moment ? moment->day : ExpiryDay::of(wall_time())) {}
+
+void Catalog::require_history() const {
+  if (database_->number("SELECT 1 FROM revisions LIMIT 1") != 0) return;
+  throw Error(Fault::unreachable, "some history has just been erased, and the rest must be read again; try again");
+}
+
+auto Catalog::query(std::string_view from, std::string_view end) const {
+  if (!revision_) {
+    return database_->query(R"(
+        SELECT name, published, queued FROM records
+        WHERE name >= ?1 AND name < ?2 AND coalesce(expires, ?3) >= ?3 ORDER BY name)",
+                            from, end, day_.number);
+  }
+  require_history();
+  return database_->query(R"(
+      SELECT name, entry, NULL FROM versions INDEXED BY versions_by_name
+      WHERE name >= ?1 AND name < ?2 AND coalesce(expires, ?3) >= ?3 AND revision <= ?4 AND coalesce(until, ?4 + 1) > ?4
+      ORDER BY name)",
+                          from, end, day_.number, revision_->number);
+}
+
+std::optional<Record> Catalog::find(const Uuid& uuid) const {
+  if (revision_) require_history();
+  Database::Rows rows = !revision_
+                            ? database_->query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit)
+                            : database_->query(R"(
+      SELECT entry, NULL FROM versions WHERE uuid = ?1 AND coalesce(until, ?2 + 1) > ?2 AND (revision, ordinal) =
+        (SELECT revision, ordinal FROM versions WHERE uuid = ?1 AND revision <= ?2
+         ORDER BY revision DESC, ordinal DESC LIMIT 1))",
+                                               uuid.key_commit, revision_->number);
+  if (!rows.next()) return std::nullopt;
+  Record record = read_record(rows, 0);
+  return record.is_present_on(day_) ? std::move(record) : std::optional<Record>();
+}
+
+bool Catalog::is_directory(std::string_view path) const {
+  const std::string prefix = directory_prefix(path);
+  return path.empty() || query(prefix, end_of(prefix)).next();
+}
+
+bool Catalog::has_children(std::string_view path) const {
+  const std::string prefix = directory_prefix(path);
+  return query(just_after(prefix), end_of(prefix)).next();
+}
+
+std::vector<Child> Catalog::next_children(std::string_view path, std::string& cursor, size_t count_max) const {
+  const std::string prefix = directory_prefix(path);
+  if (cursor.empty()) cursor = just_after(prefix);
+  std::vector<Child> children;
+  for (bool more = true; more && children.size() < count_max;) {
+    more = false;
+    Database::Rows rows = query(cursor, end_of(prefix));
+    for (bool has_row = rows.next(); has_row && children.size() < count_max;) {
+      const std::string name(rows.bytes(0).substr(prefix.size()));
+      if (const size_t slash = name.find('/'); slash != std::string::npos) {
+        children.push_back({name.substr(0, slash), std::nullopt});
+        cursor = end_of(prefix + name.substr(0, slash + 1));
+        more = true;
+        break;
+      }
+      Record record = read_record(rows, 1);
+      cursor = just_after(rows.bytes(0));
+      has_row = rows.next();
+      const bool may_be_hidden = has_row && rows.bytes(0).substr(prefix.size()).starts_with(name);
+      if (!may_be_hidden || !is_directory(join_path(path, name))) children.push_back({name, std::move(record)});
+    }
+  }
+  return children;
+}
+
+std::vector<Record> Catalog::next_records(std::string& cursor, size_t count_max) const {
+  if (cursor.empty()) cursor = {kOtherJson};
+  std::vector<Record> records;
+  while (records.empty()) {
+    std::vector<Row> rows = read(cursor, std::string{kDeleted}, count_max);
+    if (rows.empty()) break;
+    cursor = just_after(rows.back().name);
+    for (Row& row : rows) {
+      if (row.record.is_record()) records.push_back(std::move(row.record));
+    }
+  }
+  return records;
+}
+
+void Catalog::scan(std::string_view prefix, const Visitor& visit) const {
+  scan_with_directories(prefix, [&](const Record& record) {
+    if (record.is_record()) visit(record);
+  });
+}
+
+void Catalog::scan_with_directories(std::string_view prefix, const Visitor& visit) const {
+  std::deque<Row> others;
+  for_each(kOtherStrings, prefix, [&](Row& row) { others.push_back(std::move(row)); });
+  for_each(kPaths, prefix, [&](Row& row) {
+    for (; !others.empty() && others.front().name.compare(1, std::string::npos, row.name, 1) < 0; others.pop_front()) {
+      visit(others.front().record);
+    }
+    visit(row.record);
+  });
+  for (const Row& row : others) visit(row.record);
+  if (prefix.empty()) for_each(kOtherJson, "", [&](Row& row) { visit(row.record); });
+}
+
+std::vector<Record> Catalog::pathless() const {
+  std::vector<Record> records;
+  const auto collect = [&](Row& row) { records.push_back(std::move(row.record)); };
+  for_each(kOtherJson, "", collect);
+  for_each(kOtherStrings, "", collect);
+  std::optional<Row> previous;
+  for_each(kPaths, "", [&](Row& row) {
+    if (previous && row.name.starts_with(previous->name) && is_directory(previous->name.substr(1))) collect(*previous);
+    previous = row.record.is_record() ? std::move(row) : std::optional<Row>();
+  });
+  return records;
+}
+
+std::vector<Record> Catalog::conflicts() const {
+  std::vector<Record> records;
+  for_each(kConflicts, "", [&](Row& row) { records.push_back(std::move(row.record)); });
+  return records;
+}
+
+std::vector<Catalog::Row> Catalog::read(std::string_view from, std::string_view end, size_t count_max) const {
+  std::vector<Row> page;
+  Database::Rows rows = query(from, end);
+  while (page.size() < count_max && rows.next()) page.push_back({std::string(rows.bytes(0)), read_record(rows, 1)});
+  return page;
+}
+
+void Catalog::for_each(char shelf, std::string_view prefix, const std::function<void(Row&)>& visit) const {
+  constexpr size_t kPageRows = 1000;
+  std::string from = std::string(1, shelf).append(prefix);
+  for (const std::string end = end_of(from);;) {
+    std::vector<Row> page = read(from, end, kPageRows);
+    if (!page.empty()) from = just_after(page.back().name);
+    for (Row& row : page) visit(row);
+    if (page.size() < kPageRows) return;
+  }
+}
+
+}  // namespace gitkv

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/erasure/reports.h"
+#include "engine/publish/publisher.h"
+#include "engine/read/history_loader.h"
+
+namespace gitkv::erasure {
+
+/// Decides what to erase from the repository, and has it erased. Each decision is made anew on the revision that its
+/// push must follow, so it can't overtake another writer.
+class Collector {
+ public:
+  Collector(local::State& state, git::Remote& remote, publish::Publisher& publisher, read::HistoryLoader& history)
+      : state_(state), remote_(remote), publisher_(publisher), history_(history) {}
+
+  /// Removes the expired records with their history, and applies the retention. It goes by the earlier of our clock
+  /// and the host's; if the host tells none it throws Fault::not_supported, unless it may `trust_clock`.
+  Collected collect(bool trust_clock, const Patience& patience);
+  /// Erases all of a key's versions but the present one, and those under its earlier names.
+  Purged purge(const Key& key, const Patience& patience);
+
+ private:
+  Time safe_time(bool trust_clock, const Patience& patience);
+  /// An ordinary revision, whose tombstones keep their expiry to say that they are yet to be erased.
+  uint64_t remove_expired(ExpiryDay today, const Patience& patience);
+  void apply_retention(const log::Head& head, Time time, publish::Proposal& proposal, const Patience& patience);
+  void add_cleared_conflicts(const History& history, const Key& key, std::map<Place, Entry>& erased);
+  static void add_earlier_names(const History& history, const std::vector<Entry>& versions,
+                                std::map<Place, Entry>& erased);
+  log::Erasure erasure_of(const std::vector<Entry>& entries);
+  /// Returns whether the repository is one that we can prune.
+  bool prune(bool thoroughly, const Patience& patience);
+
+  local::State& state_;
+  git::Remote& remote_;
+  publish::Publisher& publisher_;
+  read::HistoryLoader& history_;
+};
+
+}  // namespace gitkv::erasure
