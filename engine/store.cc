@@ -50,7 +50,7 @@ Catalog Store::present() { return Catalog(parts_->state.database); }
 
 Published Store::find_published(const Uuid& uuid) {
   const std::optional<Entry> entry = parts_->state.index.published(uuid);
-  return {entry && entry->is_present_on(ExpiryDay::of(wall_time())) ? entry : std::nullopt,
+  return {entry && entry->is_present_on(ExpiryDay::of(parts_->exact_time())) ? entry : std::nullopt,
           Condition::unchanged(entry)};
 }
 
@@ -114,7 +114,8 @@ void Store::write(std::vector<Edit> edits) {
 void Store::move(const Record& record, const Key& to) {
   Change arrival = Change::copy_of(record, to);
   arrival.renamed_from = record.key.uuid();
-  if (const std::optional<Record> replaced = find(to.uuid())) keep_expiry_of(*replaced, arrival, wall_time());
+  if (const std::optional<Record> replaced = find(to.uuid()); replaced && replaced->is_record())
+    keep_expiry_of(*replaced, arrival, wall_time());
   Change departure(record.key, Change::Action::remove);
   departure.base = Base::of(record);
   write({{std::move(arrival), std::nullopt}, {std::move(departure), std::nullopt}});

@@ -53,6 +53,13 @@ Purged Store::purge(const Key& key, const Patience& patience) {
           edits.push_back({Change::copy_of(*published.entry, key), std::nullopt});
           edits.back().change.condition = published.unchanged;
         }
+        if (const std::optional<Entry> expired =
+                published.entry ? std::nullopt : parts_->state.index.published(key.uuid());
+            expired && expired->exists()) {
+          edits.push_back({Change(key, Change::Action::remove), std::nullopt});
+          edits.back().change.base = Base::of(expired);
+          edits.back().change.condition = published.unchanged;
+        }
         return edits;
       },
       patience);

@@ -137,12 +137,14 @@ void Store::transact(const Plan& plan, const Patience& patience) {
   persist(patience, kUnlimited, [&] {
     parts_->send_through(outbox.last(), patience);
     refresh(patience);
+    if (const auto host = parts_->remote.clock(patience))
+      parts_->clock_lead = std::max<Duration>(0s, wall_time() - host->now);
   });
   for (int attempts = 1;; ++attempts) {
     const Instant start = now();
     std::vector<Edit> edits = plan();
     if (edits.empty()) return;
-    const WriteId write = outbox.add_exact(std::move(edits));
+    const WriteId write = outbox.add_exact(std::move(edits), parts_->exact_time());
     try {
       persist(patience, kUnlimited, [&, last = outbox.last()] { parts_->send_through(last, patience); });
     } catch (const Error& error) {

@@ -78,10 +78,12 @@ Found Attributes::apply(Node& node, Change change, Lock& lock) {
   return found;
 }
 
-std::optional<Record> Attributes::record_of(Node& node) {
+std::optional<Record> Attributes::record_of(Node& node, Lock& lock) {
   if (const auto* directory = dynamic_cast<DirectoryNode*>(&node)) return volume_.entry_of(*directory);
   const auto* file = dynamic_cast<FileNode*>(&node);
   if (file == nullptr) return std::nullopt;
+  // A file gets its expiry when it is queued.
+  if (file->unsaved) await_closing(volume_, file->record.key, lock);
   // The node may not have heard yet of its expiry, or that it was published.
   if (file->link == FileNode::Link::current)
     volume_.nodes.reconcile(file->record.key.uuid(), volume_.store.find(file->record.key.uuid()));
@@ -89,9 +91,9 @@ std::optional<Record> Attributes::record_of(Node& node) {
 }
 
 std::optional<std::string> Attributes::get_xattr(NodeId id, std::string_view name) {
-  const Lock lock(volume_.mutex);
+  Lock lock(volume_.mutex);
   Node& node = volume_.nodes.node(id);
-  const std::optional<Record> record = record_of(node);
+  const std::optional<Record> record = record_of(node, lock);
   if (!record) return std::nullopt;
   if (!name.starts_with(kOurXattrPrefix))
     return record->xattrs.contains(name) ? record->xattrs.find(name)->second : std::optional<std::string>();
@@ -113,11 +115,12 @@ std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std:
 }
 
 std::string Attributes::list_xattrs(NodeId id) {
-  const Lock lock(volume_.mutex);
+  Lock lock(volume_.mutex);
   std::string names;
-  if (const std::optional<Record> record = record_of(volume_.nodes.node(id))) {
+  if (const std::optional<Record> record = record_of(volume_.nodes.node(id), lock)) {
     for (const auto& [name, value] : record->xattrs) names.append(name).push_back('\0');
-    if (record->expires) names.append(kOurXattrPrefix).append("expires").push_back('\0');
+    // The kernel lets nobody read a link's user xattrs.
+    if (record->expires && record->kind == Kind::file) names.append(kOurXattrPrefix).append("expires").push_back('\0');
   }
   return names;
 }
@@ -127,8 +130,9 @@ void Attributes::set_xattr(NodeId id, const std::string& name, const std::option
   if (!is_ours && !is_storable_xattr(name)) throw Error(Fault::bad_encoding, "an xattr's name must be UTF-8");
   Lock lock(volume_.mutex);
   Node& node = volume_.nodes.node(id);
+  if (is_ours) await_closing(volume_, change_of(node).key, lock);
+  const std::optional<Record> record = record_of(node, lock);
   Change change = change_of(node);
-  const std::optional<Record> record = record_of(node);
   bool exists = record && record->xattrs.contains(name);
   if (is_ours) {
     const std::string setting = name.substr(kOurXattrPrefix.size());

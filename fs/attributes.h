@@ -33,8 +33,8 @@ class Attributes {
   void set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags);
 
  private:
-  /// What is stored of the node, or is about to be.
-  std::optional<Record> record_of(Node& node);
+  /// What is stored of the node, or is about to be. It may release the lock for a moment.
+  std::optional<Record> record_of(Node& node, Lock& lock);
   std::optional<std::string> computed_xattr(const FileNode& file, std::string_view name);
   void truncate(NodeId id, uint64_t size, Lock& lock, const Patience& patience);
   /// It may release the lock.

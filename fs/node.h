@@ -59,6 +59,8 @@ struct DirectoryNode : Node {
   /// Its own; under `.history`, the one whose versions it lists.
   Key key;
   std::optional<Moment> moment;
+  /// Its entry at that moment. `stat` can't wait for the history, which an erasure makes us read again.
+  std::unique_ptr<Record> past_entry;
   /// When a name in it last changed on this mount. Storing that would double the entries in the log.
   std::optional<Time> touched;
   bool removed = false;

@@ -62,6 +62,9 @@ Node& past_node(Volume& volume, const DirectoryNode& parent, Child child) {
     directory = std::make_shared<DirectoryNode>(parent.view, join_path(parent.path, child.name));
   }
   directory->moment = parent.moment;
+  if (const auto entry = parent.moment ? volume.catalog_of(parent).find(directory->key.uuid()) : std::nullopt) {
+    directory->past_entry = std::make_unique<Record>(*entry);
+  }
   if (parent.view == View::history) {
     const std::optional<Uuid> uuid = parent.id == kHistoryNode ? Uuid::parse(child.name) : std::nullopt;
     directory->key = (uuid ? volume.store.key_of(*uuid) : std::nullopt).value_or(Key::from_string(directory->path));

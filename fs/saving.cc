@@ -1,5 +1,7 @@
 #include "fs/saving.h"
 
+#include <algorithm>
+
 #include "engine/record/expiry.h"
 
 namespace gitkv::fs {
@@ -91,6 +93,10 @@ void save(Volume& volume, FileNode& file) {
   const Edit edit = unsaved_edit(file);
   volume.store.together([&] {
     volume.store.write({edit});
+    if (const std::optional<Record> queued = volume.store.find(file.record.key.uuid())) {
+      file.record.expires = queued->expires;
+      file.record.ttl = queued->ttl;
+    }
     if (file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
   });
   file.record.value = edit.content->value;
@@ -102,6 +108,14 @@ void save(Volume& volume, FileNode& file) {
 void discard_unsaved(Volume& volume, FileNode& file) {
   if (file.unsaved && file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
   file.unsaved.reset();
+}
+
+void await_closing(Volume& volume, const Key& key, Lock& lock) {
+  const bool any = key.space() == Key::Space::directory;
+  const auto is_closing = [any, uuid = key.uuid()](const std::shared_ptr<FileNode>& file) {
+    return file->unsaved && file->unsaved->draft == Draft::current && (any || file->record.key.uuid() == uuid);
+  };
+  Patience(kReleaseDelayMax).await([&] { return std::ranges::none_of(volume.open_files, is_closing); }, &lock);
 }
 
 void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) {

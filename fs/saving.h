@@ -23,6 +23,10 @@ void save(Volume& volume, FileNode& file);
 /// For a file that has lost its name.
 void discard_unsaved(Volume& volume, FileNode& file);
 
+/// Gives a file that may just have been closed a moment to be queued, releasing the lock meanwhile. For a directory's
+/// key, it waits for any such file.
+void await_closing(Volume& volume, const Key& key, Lock& lock);
+
 /// Loads the content if need be, releasing the lock meanwhile.
 void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience);
 /// Lets go of the content of a file that is closed and saved.

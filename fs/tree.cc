@@ -149,7 +149,8 @@ void Tree::remove_directory(NodeId parent, std::string_view name) {
 void Tree::rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name,
                   bool may_replace) {
   Lock lock(volume_.mutex);
-  await_closing(resolve(volume_, volume_.nodes.directory(parent), name).key.uuid(), lock);
+  // So that `cmd > tmp && mv tmp k` queues one whole value.
+  await_closing(volume_, resolve(volume_, volume_.nodes.directory(parent), name).key, lock);
   const Target from = resolve(volume_, volume_.nodes.directory(parent), name);
   const Target to = resolve(volume_, volume_.nodes.directory(new_parent), new_name);
   require_record_key(from);
@@ -175,15 +176,6 @@ void Tree::rename(NodeId parent, std::string_view name, NodeId new_parent, std::
   volume_.touch(volume_.nodes.directory(new_parent).path);
   // The kernel mends only the two names that it was given; with two views, each has a stale name in the other.
   volume_.make_visible(from.view == to.view ? from.view : View::json, lock);
-}
-
-void Tree::await_closing(const Uuid& uuid, Lock& lock) {
-  // Waiting lets `cmd > tmp && mv tmp k` queue one whole value.
-  const auto is_settled = [&] {
-    const FileNode* file = volume_.nodes.current(uuid);
-    return file == nullptr || !file->unsaved || file->unsaved->draft != Unsaved::Draft::current;
-  };
-  Patience(kReleaseDelayMax).await(is_settled, &lock);
 }
 
 std::vector<FileNode*> Tree::unstored_beneath(const std::string& path) {

@@ -39,7 +39,6 @@ class Tree {
   void move_directory(const Target& from, const Target& to);
   /// A directory that only its keys implied must outlast the last of them, or `rm -r` would find it gone.
   void keep_parent(const Target& removed);
-  void await_closing(const Uuid& uuid, Lock& lock);
 
   Volume& volume_;
 };

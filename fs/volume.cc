@@ -24,7 +24,8 @@ FileNode& Volume::file_for(Record record) {
 
 std::optional<Record> Volume::entry_of(const DirectoryNode& directory) const {
   if (directory.view == View::json || directory.view == View::history) return std::nullopt;
-  return catalog_of(directory).find(directory.key.uuid());
+  if (directory.moment) return directory.past_entry ? *directory.past_entry : std::optional<Record>();
+  return store.find(directory.key.uuid());
 }
 
 Catalog Volume::catalog_of(const DirectoryNode& directory) const {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <limits>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
@@ -63,11 +64,18 @@ Incoming read_item(const Path& path, const std::string& relative) {
 
 void read_tree(const Path& root, const std::function<void(Incoming)>& take) {
   const size_t prefix_size = (root / "").native().size();
-  for (const files::directory_entry& item : files::recursive_directory_iterator(root)) {
+  // An export writes out each file's expiry. One without, beneath a directory with a ttl, is meant to persist.
+  constexpr int kNone = std::numeric_limits<int>::max();
+  int ttl_depth = kNone;
+  for (files::recursive_directory_iterator item(root), end; item != end; ++item) {
     try {
-      take(read_item(item.path(), item.path().native().substr(prefix_size)));
+      Incoming incoming = read_item(item->path(), item->path().native().substr(prefix_size));
+      Change& change = incoming.change;
+      if (ttl_depth >= item.depth()) ttl_depth = !change.value && change.ttl ? item.depth() : kNone;
+      if (change.value && !change.expires && ttl_depth != kNone) set_last_day(change, std::nullopt, wall_time());
+      take(std::move(incoming));
     } catch (const Error& error) {
-      throw Error(error.fault(), printable(item.path().native()) + ": " + error.what());
+      throw Error(error.fault(), printable(item->path().native()) + ": " + error.what());
     }
   }
 }

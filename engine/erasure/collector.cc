@@ -27,10 +27,8 @@ Collected Collector::collect(bool trust_clock, const Patience& patience) {
         [&](const log::Head& head) -> std::optional<Proposal> {
           Proposal proposal;
           apply_retention(head, time, proposal, patience);
-          for (const Entry& entry : state_.index.expired_before(collected.day)) {
-            if (!entry.exists()) proposal.erasure.keys.insert(entry.key.uuid());
-          }
           collected.old_versions = proposal.erasure.versions.size();
+          add_removed(collected.day, proposal.erasure, patience);
           return proposal.erasure.is_empty() ? std::optional<Proposal>() : proposal;
         },
         patience);
@@ -83,38 +81,44 @@ void Collector::apply_retention(const log::Head& head, Time time, Proposal& prop
   const History history = history_.current(patience);
   const Revision horizon =
       span->count() == 0 ? head.revision : std::min(head.revision, history.revision_at(time - *span));
-  proposal.erasure = erasure_of(history.outdated_by(horizon));
+  for (const Entry& entry : history.outdated_by(horizon)) add(entry, proposal.erasure);
   if (!proposal.erasure.is_empty()) proposal.retained_from = horizon;
 }
 
-log::Erasure Collector::erasure_of(const std::vector<Entry>& entries) {
-  log::Erasure erasure;
-  for (const Entry& entry : entries) {
-    const Uuid& uuid = entry.key.uuid();
-    erasure.versions.emplace(entry.place(), uuid);
-    const std::optional<Entry> last = entry.exists() ? std::nullopt : state_.index.published(uuid);
-    if (last && last->place() == entry.place()) erasure.keys.insert(uuid);
+void Collector::add_removed(ExpiryDay today, log::Erasure& erasure, const Patience& patience) {
+  std::set<Uuid> removed;
+  for (const Entry& entry : state_.index.expired_before(today)) {
+    if (!entry.exists()) removed.insert(entry.key.uuid());
   }
-  return erasure;
+  const Lineage lineage = read_lineage(removed, patience);
+  std::map<Place, Entry> earlier;
+  for (const Uuid& uuid : removed) add_earlier_names(lineage, uuid, earlier);
+  for (const auto& [place, entry] : earlier) add(entry, erasure);
+  erasure.keys.merge(removed);
+}
+
+void Collector::add(const Entry& entry, log::Erasure& erasure) {
+  const Uuid& uuid = entry.key.uuid();
+  erasure.versions.emplace(entry.place(), uuid);
+  const std::optional<Entry> last = entry.exists() ? std::nullopt : state_.index.published(uuid);
+  if (last && last->place() == entry.place()) erasure.keys.insert(uuid);
 }
 
 Purged Collector::purge(const Key& key, const Patience& patience) {
   std::map<Place, Entry> erased;
   publisher_.revise(
       [&](const log::Head& /*head*/) -> std::optional<Proposal> {
-        const History history = history_.current(patience);
-        std::vector<Entry> versions = history.versions(key.uuid());
+        const Lineage lineage = read_lineage({key.uuid()}, patience);
+        const std::vector<Entry>& versions = lineage.at(key.uuid());
         erased.clear();
-        add_earlier_names(history, versions, erased);
+        add_earlier_names(lineage, key.uuid(), erased);
         for (const Entry& entry : versions) erased.emplace(entry.place(), entry);
         if (!versions.empty() && versions.back().exists()) erased.erase(versions.back().place());
-        add_cleared_conflicts(history, key, erased);
+        add_cleared_conflicts(history_.current(patience), key, erased);
 
         Proposal proposal;
-        std::vector<Entry> entries;
-        for (const auto& [place, entry] : erased) entries.push_back(entry);
-        proposal.erasure = erasure_of(entries);
-        return entries.empty() ? std::optional<Proposal>() : proposal;
+        for (const auto& [place, entry] : erased) add(entry, proposal.erasure);
+        return erased.empty() ? std::optional<Proposal>() : proposal;
       },
       patience);
 
@@ -142,21 +146,33 @@ void Collector::add_cleared_conflicts(const History& history, const Key& key, st
   });
 }
 
-void Collector::add_earlier_names(const History& history, const std::vector<Entry>& versions,
-                                  std::map<Place, Entry>& erased) {
-  std::map<Uuid, std::vector<Entry>> versions_of;
-  for (std::vector<Entry> arrivals = versions; !arrivals.empty();) {
+Collector::Lineage Collector::read_lineage(const std::set<Uuid>& keys, const Patience& patience) {
+  Lineage lineage;
+  const ObjectId tip = state_.index.position().value().commit;
+  for (std::set<Uuid> unread = keys; !unread.empty();) {
+    for (const Uuid& uuid : unread) lineage[uuid];
+    const log::Slice slice(remote_, tip, Revision(), {.past = true, .only = std::exchange(unread, {})}, patience);
+    for (const Entry& entry : slice.entries()) {
+      lineage[entry.key.uuid()].push_back(entry);
+      if (entry.renamed_from && !lineage.contains(*entry.renamed_from)) unread.insert(*entry.renamed_from);
+    }
+  }
+  return lineage;
+}
+
+void Collector::add_earlier_names(const Lineage& lineage, const Uuid& uuid, std::map<Place, Entry>& erased) {
+  for (std::vector<Entry> arrivals = lineage.at(uuid); !arrivals.empty();) {
     const Entry arrival = std::move(arrivals.back());
     arrivals.pop_back();
     if (!arrival.renamed_from) continue;
-    const auto [known, is_new] = versions_of.try_emplace(*arrival.renamed_from);
-    if (is_new) known->second = history.versions(*arrival.renamed_from);
-    const std::vector<Entry>& source = known->second;
+    const std::vector<Entry>& source = lineage.at(*arrival.renamed_from);
 
     // What that name held from its creation to the rename. Its lives before and after are other records.
     const auto end = std::ranges::upper_bound(source, arrival.place(), {}, &Entry::place);
     auto start = end;
-    if (start != source.begin() && !std::prev(start)->exists()) --start;
+    const bool left_first =
+        start != source.begin() && !std::prev(start)->exists() && std::prev(start)->revision == arrival.revision;
+    if (left_first) --start;
     while (start != source.begin() && std::prev(start)->exists()) --start;
     for (auto version = start; version != end; ++version) {
       const bool is_last = std::next(version) == source.end();

@@ -25,9 +25,15 @@ class Collector {
   uint64_t remove_expired(ExpiryDay today, const Patience& patience);
   void apply_retention(const log::Head& head, Time time, publish::Proposal& proposal, const Patience& patience);
   void add_cleared_conflicts(const History& history, const Key& key, std::map<Place, Entry>& erased);
-  static void add_earlier_names(const History& history, const std::vector<Entry>& versions,
-                                std::map<Place, Entry>& erased);
-  log::Erasure erasure_of(const std::vector<Entry>& entries);
+  /// Adds the history of the records that `remove_expired` has removed.
+  void add_removed(ExpiryDay today, log::Erasure& erasure, const Patience& patience);
+  void add(const Entry& entry, log::Erasure& erasure);
+
+  /// The versions of some keys, and of all that they were renamed from.
+  using Lineage = std::map<Uuid, std::vector<Entry>>;
+  Lineage read_lineage(const std::set<Uuid>& keys, const Patience& patience);
+  static void add_earlier_names(const Lineage& lineage, const Uuid& uuid, std::map<Place, Entry>& erased);
+
   /// Returns whether the repository is one that we can prune.
   bool prune(bool thoroughly, const Patience& patience);
 

@@ -45,7 +45,7 @@ class LocalTransport final : public Transport {
 
   std::optional<HostTime> clock(const Patience& /*patience*/) override {
     // The filesystem's clock is a second opinion, and on a network share it is the server's.
-    const File stamp(LocalRepository(path_).git_directory() / "gitkv-turn", O_RDWR | O_CREAT);
+    const File stamp(writable_repository().git_directory() / "gitkv-turn", O_RDWR | O_CREAT);
     struct statx status {};
     stamp.write("\n");
     statx(stamp.descriptor(), "", AT_EMPTY_PATH, STATX_MTIME, &status);

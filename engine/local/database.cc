@@ -32,22 +32,28 @@ int wait_for_other_writer(void* /*unused*/, int attempts) {
 
 }  // namespace
 
-Database::Rows::Rows(Database& database, const char* sql) : database_(database), lock_(database.mutex_) {
-  sqlite3_stmt*& cached = database.statements_[sql];
-  if (cached == nullptr) {
-    const int code = sqlite3_prepare_v3(database.connection_, sql, -1, SQLITE_PREPARE_PERSISTENT, &cached, nullptr);
+Database::Rows::Rows(Database& database, const char* sql)
+    : database_(database), lock_(database.mutex_), idle_(database.statements_[sql]) {
+  if (idle_.empty()) {
+    const int code = sqlite3_prepare_v3(database.connection_, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement_, nullptr);
     if (code != SQLITE_OK) database.fail(code);
+  } else {
+    statement_ = idle_.back();
+    idle_.pop_back();
   }
-  statement_ = cached;
 }
 
 Database::Rows::Rows(Rows&& other) noexcept
-    : database_(other.database_), lock_(std::move(other.lock_)), statement_(std::exchange(other.statement_, nullptr)) {}
+    : database_(other.database_),
+      lock_(std::move(other.lock_)),
+      idle_(other.idle_),
+      statement_(std::exchange(other.statement_, nullptr)) {}
 
 Database::Rows::~Rows() {
   if (statement_ == nullptr) return;
   sqlite3_reset(statement_);
   sqlite3_clear_bindings(statement_);
+  idle_.push_back(statement_);
 }
 
 bool Database::Rows::next() {
@@ -95,7 +101,9 @@ Database::Database(Path path, const char* schema) : path_(std::move(path)) {
 }
 
 Database::~Database() {
-  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  for (const auto& [sql, idle] : statements_) {
+    for (sqlite3_stmt* statement : idle) sqlite3_finalize(statement);
+  }
   sqlite3_close(connection_);
 }
 
@@ -131,6 +139,8 @@ void Database::sync() {
   // them from memory to the database.
   if (journal_has_hole_ && !empty_journal())
     throw Error(Fault::io, "cannot flush " + printable(path_.native()) + " to disk");
+  // Or the old journal could come back, and undo what came after its hole.
+  if (journal_has_hole_) journal_.sync();
   journal_has_hole_ = false;
   commits_synced_ = covered;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "engine/base/file.h"
 #include "engine/git/object.h"
@@ -52,7 +53,9 @@ class Database {
 
     Database& database_;
     std::unique_lock<std::recursive_mutex> lock_;
-    sqlite3_stmt* statement_;
+    /// Those with the same text that no other query is using.
+    std::vector<sqlite3_stmt*>& idle_;
+    sqlite3_stmt* statement_ = nullptr;
     int bound_ = 0;
     bool copies_parameters_ = true;
   };
@@ -108,7 +111,7 @@ class Database {
   Path path_;
   sqlite3* connection_ = nullptr;
   std::recursive_mutex mutex_;
-  std::unordered_map<const char*, sqlite3_stmt*> statements_;
+  std::unordered_map<const char*, std::vector<sqlite3_stmt*>> statements_;
   bool in_transaction_ = false;
   std::atomic<uint64_t> commits_ = 0;
 

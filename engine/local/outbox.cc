@@ -57,7 +57,8 @@ void Outbox::queue(const WriteId& write, Edit edit) {
   if (!edit.change.base) edit.change.base = has_expired ? Base() : Base::of(seen);
   if (!edit.change.base->blob) start_afresh(seen, edit.change, time);
   if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
-  const Entry after = changed(seen, edit.change, time, value_after_append(seen, edit));
+  const std::optional<Record> start = has_expired && !edit.change.base->blob ? std::nullopt : seen;
+  const Entry after = changed(start, edit.change, time, value_after_append(start, edit));
   check_xattr_size(after.xattrs);
 
   Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
@@ -73,8 +74,8 @@ void Outbox::queue(const WriteId& write, Edit edit) {
 
 void Outbox::start_afresh(const std::optional<Entry>& seen, Change& change, Time time) {
   if (!change.writes_value() || (seen && seen->is_present_on(ExpiryDay::of(time)))) return;
-  if (seen && seen->exists()) {
-    // It has expired here, which by the repository's clock it may not have.
+  if (seen && seen->exists() && !change.append) {
+    // It has expired here, which at the repository it may not have. An append would there join it.
     change.action = Action::replace;
     if (change.base) change.base = Base::of(seen);
   }
@@ -126,13 +127,13 @@ std::optional<Change> Outbox::cancel_creation(const Key& key) {
   return std::nullopt;
 }
 
-WriteId Outbox::add_exact(std::vector<Edit> edits) {
+WriteId Outbox::add_exact(std::vector<Edit> edits, Time time) {
   WriteId write;
   database_.transact([&] {
     write = next_write();
     for (Edit& edit : edits) {
       const std::optional<Entry> published = index_.published(edit.change.key.uuid());
-      start_afresh(published, edit.change, wall_time());
+      start_afresh(published, edit.change, time);
       check_xattr_size(changed(published, edit.change, wall_time()).xattrs);
       if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
       insert({.write = write, .change = std::move(edit.change), .queued_at = wall_time(), .exact = true});

@@ -42,7 +42,8 @@ class Outbox {
 
   /// Queues one write, and shows its effect in the index. Removing a key whose creation is still unsent cancels both.
   WriteId add(std::vector<Edit> edits);
-  WriteId add_exact(std::vector<Edit> edits);
+  /// `time` is the one that its conditions were judged at.
+  WriteId add_exact(std::vector<Edit> edits, Time time);
   /// Takes an exact write back, unless it may have been sent.
   bool withdraw(const WriteId& write);
   /// For an exact write that has left the queue: nothing if it happened.

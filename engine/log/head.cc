@@ -45,7 +45,7 @@ std::string encode_head(const Head& head) {
   Json json{{"format", kFormat},
             {"features", Json::array()},
             {"store", head.store},
-            {"created", unix_milliseconds(head.created)},
+            {"leapt_from", unix_milliseconds(head.leapt_from)},
             {"epoch", head.epoch},
             {"retained_from", head.retained_from},
             {"settings", head.settings},
@@ -67,7 +67,7 @@ Head decode_head(std::string_view text) {
   return decoding(kWhat, [&] {
     Head head;
     json.at("store").get_to(head.store);
-    head.created = from_unix_milliseconds(json.at("created").get<int64_t>());
+    head.leapt_from = from_unix_milliseconds(json.at("leapt_from").get<int64_t>());
     json.at("epoch").get_to(head.epoch);
     json.at("retained_from").get_to(head.retained_from);
     read_optional(json, "frozen", head.frozen);

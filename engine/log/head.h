@@ -56,7 +56,6 @@ struct Totals {
 /// The state of the whole store at one revision: `head.json`.
 struct Head {
   std::string store;
-  Time created;
   /// The last revision that erased history; whatever was read in another epoch must be read again.
   Revision epoch;
   /// The first revision as of which the store can still be read.
@@ -67,6 +66,8 @@ struct Head {
 
   Revision revision;
   Time time;
+  /// The time before the last gap of over an hour between revisions. No correction goes back further.
+  Time leapt_from;
   ObjectId previous;  ///< The commit of the revision before; zeros for the first.
   ObjectId keep;
   Totals totals;

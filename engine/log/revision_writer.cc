@@ -96,11 +96,15 @@ Position write_log_commit(Head head, const std::string& changes, git::ObjectBuil
 Head next_head(const std::optional<Position>& last, Time own_time, const std::optional<git::HostTime>& host) {
   const auto rounded = [](Time time) -> Time { return std::chrono::floor<std::chrono::milliseconds>(time); };
   const Time time = rounded(host ? host->now : own_time);
-  Head head = last ? last->head : Head{.store = random_id(), .created = time, .settings = {{"layout", "branches"}}};
+  Head head = last ? last->head
+                   : Head{.store = random_id(), .settings = {{"layout", "branches"}}, .time = time, .leapt_from = time};
   head.revision = head.revision.next();
-  // A host whose time is before the store's creation is itself the one that is wrong.
-  const bool ran_ahead = host && head.time > host->latest + std::chrono::minutes(1) && host->latest >= head.created;
-  head.time = ran_ahead ? rounded(host->latest) : std::max(head.time, time);
+  // A clock that runs ahead shows as one leap. If the log would have to go back beyond that, ours is behind instead.
+  const Time latest = rounded(host ? host->latest : own_time);
+  const Duration tolerance = host ? Duration(std::chrono::minutes(1)) : std::chrono::days(1);
+  const bool ran_ahead = head.time - tolerance > latest && latest >= head.leapt_from;
+  if (time - head.time > std::chrono::hours(1)) head.leapt_from = head.time;
+  head.time = ran_ahead ? latest : std::max(head.time, time);
   head.previous = last ? last->commit : ObjectId();
   head.receipts.clear();
   return head;

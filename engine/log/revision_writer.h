@@ -18,7 +18,7 @@ struct TailLimit {
 /// The head of the revision after `last`, or of a new store's first, before anything has been applied.
 ///
 /// Its time is the host's if that is known, and otherwise `own_time`. It is no earlier than the last revision's,
-/// unless the host shows that one to have been stamped by a clock that ran ahead.
+/// unless that one has plainly been stamped by a clock that ran ahead.
 Head next_head(const std::optional<Position>& last, Time own_time, const std::optional<git::HostTime>& host);
 
 /// Builds the commits of the revision `head`, in which `applied` happened. `new_values` are the blobs that no earlier

@@ -51,7 +51,8 @@ std::set<Uuid> HandEdits::suspects(const RecordRefs& listed) {
 bool HandEdits::differs(const std::optional<Entry>& logged, const Uuid& uuid, const git::Refs& actual) {
   if (logged && logged->is_record()) return actual != refs_of(logged);
   const ObjectId branch = git::target(actual, branch_name(uuid));
-  return branch && state_.notes.get(foreign_note(uuid)) != branch.hex();
+  if (!branch) return logged && !actual.empty();
+  return state_.notes.get(foreign_note(uuid)) != branch.hex();
 }
 
 Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& listed, const Patience& patience) {
@@ -60,7 +61,9 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
   for (const Uuid& uuid : records) {
     const std::optional<Entry> logged = state_.index.published(uuid);
     const git::Refs& actual = refs_in(listed, uuid);
-    if (!differs(logged, uuid, actual)) continue;
+    // A tag without its branch would stand in the way of the record's own.
+    const bool has_only_tags = !actual.empty() && !actual.contains(branch_name(uuid));
+    if (!has_only_tags && !differs(logged, uuid, actual)) continue;
     proposal.actual_refs[uuid] = actual;
     const ObjectId branch = git::target(actual, branch_name(uuid));
     if (branch && branch != git::target(refs_of(logged), branch_name(uuid))) moved.wants.push_back(branch);
@@ -84,7 +87,7 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
     if (change && was_record) change->base = Base::of(logged);
     if (change && was_record && change->expires && *change->expires != logged->expires) change->ttl.emplace();
     if (change) proposal.writes.push_back({{}, {*change}});
-    return !change;
+    return !change && branch;
   });
   return proposal;
 }

@@ -20,6 +20,20 @@ std::set<Uuid> keys_of(const std::vector<Write>& writes) {
   return keys;
 }
 
+/// The records whose branches the writes rely on but won't move, so that a push wouldn't notice a change by hand.
+std::set<Uuid> unguarded_keys(const std::vector<Write>& writes, local::Index& index) {
+  std::set<Uuid> keys;
+  for (const Write& write : writes) {
+    for (const Change& change : write.changes) {
+      const Uuid& uuid = change.key.uuid();
+      const bool repeats_value =
+          change.value && !change.append && Base::of(index.published(uuid)).blob == change.value->blob;
+      if (repeats_value || change.action == Change::Action::check) keys.insert(uuid);
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 Publisher::Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
@@ -86,6 +100,10 @@ bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patie
   });
   if (batch.writes.empty()) return false;
 
+  if (take_in(unguarded_keys(batch.writes, state_.index), patience)) {
+    state_.outbox.set_sent_through(sent_before);
+    return true;
+  }
   if (const Refused refused = send(seen, batch, patience)) {
     state_.outbox.set_sent_through(sent_before);
     after_refusal(seen, batch, *refused, patience);
@@ -175,11 +193,11 @@ bool Publisher::take_in(const std::set<Uuid>& records, const Patience& patience)
     while (end != records.end() && chunk.size() < chunk_size) chunk.insert(*end++);
 
     const Proposal proposal = hand_edits_.propose(chunk, *listed, patience);
-    const Refused refused = proposal.writes.empty() ? std::nullopt : committer_.commit(seen, proposal, patience);
-    found |= !proposal.writes.empty();
+    const Refused refused = proposal.actual_refs.empty() ? std::nullopt : committer_.commit(seen, proposal, patience);
+    found |= !proposal.actual_refs.empty();
     if (!refused) {
       const log::Position reached = state_.index.position().value();
-      if (!proposal.writes.empty() && reached.head.previous == listed_at) listed_at = reached.commit;
+      if (!proposal.actual_refs.empty() && reached.head.previous == listed_at) listed_at = reached.commit;
       next = end;
     } else if (!lost_race(seen, *refused, patience)) {
       if (chunk.size() == 1) throw refusal(*refused);

@@ -38,8 +38,12 @@ Seen LogFollower::catch_up(const Patience& patience) {
       continue;
     }
     const log::Slice& slice = *fetched;
+    const std::set<ObjectId> erased =
+        known && slice.is_whole() ? erased_in_transit(tip, patience) : std::set<ObjectId>();
     state_.database.transact([&] {
-      if (index_is_at(known_commit)) take_in(slice, known ? known->head.revision : Revision());
+      if (!index_is_at(known_commit)) return;
+      take_in(slice, known ? known->head.revision : Revision());
+      drop_renames_of(erased);
     });
     seen.tip = slice.tip();
     const std::optional<log::Position> reached = state_.index.position();
@@ -54,12 +58,6 @@ log::Slice LogFollower::fetch(ObjectId tip, const std::optional<log::Position>& 
 }
 
 void LogFollower::take_in(const log::Slice& slice, Revision known) {
-  const bool was_erased = slice.is_whole() && known != Revision();
-  std::map<Uuid, Value> moved_values;
-  for (const local::Queued& rename : was_erased ? state_.outbox.renames() : std::vector<local::Queued>()) {
-    const std::optional<Entry> source = state_.index.published(*rename.change.renamed_from);
-    if (source && source->value == rename.change.value) moved_values[source->key.uuid()] = source->value;
-  }
   if (slice.is_whole()) {
     state_.index.forget_log();
     state_.versions.forget();
@@ -67,10 +65,7 @@ void LogFollower::take_in(const log::Slice& slice, Revision known) {
   slice.for_each_entry([&](const Entry& entry) { state_.index.set_published(entry); });
   state_.index.set_position(slice.tip());
   state_.outbox.acknowledge(slice.outline().receipts);
-  if (was_erased) {
-    drop_stale_renames(moved_values);
-    state_.note_erasure();
-  }
+  if (slice.is_whole() && known != Revision()) state_.note_erasure();
   if (slice.outline().receipts_after <= known) return;
 
   // So many writers have come since that the receipt for a push whose answer we missed may be gone.
@@ -80,14 +75,28 @@ void LogFollower::take_in(const log::Slice& slice, Revision known) {
   }
 }
 
-void LogFollower::drop_stale_renames(const std::map<Uuid, Value>& moved_values) {
-  std::set<ObjectId> stale;
-  for (const auto& [uuid, value] : moved_values) {
-    if (Base::of(state_.index.published(uuid)).blob != value.blob) stale.insert(value.blob);
-  }
-  if (stale.empty()) return;
+std::set<ObjectId> LogFollower::erased_in_transit(ObjectId tip, const Patience& patience) {
+  std::set<Uuid> sources;
+  std::set<ObjectId> blobs;
   for (const local::Queued& rename : state_.outbox.renames()) {
-    if (stale.contains(rename.change.value->blob)) state_.outbox.drop(rename);
+    const std::optional<Entry> source = state_.index.published(*rename.change.renamed_from);
+    if (!source || source->value != rename.change.value) continue;
+    sources.insert(source->key.uuid());
+    blobs.insert(source->value.blob);
+  }
+  if (sources.empty()) return {};
+  log::Slice(remote_, tip, Revision(), {.past = true, .only = sources}, patience)
+      .for_each_entry([&](const Entry& entry) { blobs.erase(entry.value.blob); });
+  return blobs;
+}
+
+void LogFollower::drop_renames_of(const std::set<ObjectId>& erased) {
+  if (erased.empty()) return;
+  for (const local::Queued& rename : state_.outbox.renames()) {
+    const ObjectId& blob = rename.change.value->blob;
+    // The source may have it from an earlier rename of ours, which we have only now learnt to have landed.
+    const bool is_still_there = Base::of(state_.index.published(*rename.change.renamed_from)).blob == blob;
+    if (erased.contains(blob) && !is_still_there) state_.outbox.drop(rename);
   }
 }
 

@@ -41,8 +41,10 @@ class LogFollower {
   Seen catch_up(const Patience& patience);
   [[nodiscard]] log::Slice fetch(ObjectId tip, const std::optional<log::Position>& known, const Patience& patience);
   void take_in(const log::Slice& slice, Revision known);
-  /// A rename that was queued before an erasure must not publish again a value that its source no longer has.
-  void drop_stale_renames(const std::map<Uuid, Value>& moved_values);
+  /// The published values that queued renames are moving, and that the history at `tip` no longer has.
+  std::set<ObjectId> erased_in_transit(ObjectId tip, const Patience& patience);
+  /// A rename must not publish again what has been erased.
+  void drop_renames_of(const std::set<ObjectId>& erased);
   [[nodiscard]] Error lost_log(const std::string& cause) const;
 
   local::State& state_;

@@ -13,7 +13,9 @@ void override_with(std::optional<Field>& field, const std::optional<Field>& late
 
 }  // namespace
 
-Base Base::of(const std::optional<Entry>& seen) { return seen ? Base{seen->revision, seen->value.blob} : Base{}; }
+Base Base::of(const std::optional<Entry>& seen) {
+  return seen ? Base{seen->revision, seen->value.blob, seen->expires, seen->ttl} : Base{};
+}
 
 Condition Condition::unchanged(const std::optional<Entry>& seen) {
   return seen && seen->exists() ? Condition{seen->revision} : absent();
@@ -62,6 +64,10 @@ Change merge(Change earlier, Change later) {
 namespace {
 
 void change_expiry(const std::optional<Entry>& before, const Change& change, Time time, Entry& after) {
+  if (!after.exists() && change.action == Change::Action::update && change.base && change.base->blob) {
+    after.expires = change.base->expires;
+    after.ttl = change.base->ttl;
+  }
   after.ttl = change.ttl.value_or(after.ttl);
   if (after.ttl && change.writes_value()) after.expires = ExpiryDay::of(time + *after.ttl);
   after.expires = change.expires.value_or(after.expires);

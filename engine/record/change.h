@@ -15,6 +15,9 @@ struct Base {
 
   Revision revision;
   ObjectId blob;  ///< Zeros if the key was absent.
+  /// If the key has gone meanwhile and the change brings it back, it still expires.
+  std::optional<ExpiryDay> expires;
+  std::optional<std::chrono::seconds> ttl;
 
   bool operator==(const Base&) const = default;
 };

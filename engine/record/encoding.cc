@@ -44,6 +44,20 @@ void decode_extras(std::string_view text, Entry& entry) {
   }
 }
 
+Json encode_base(const Base& base) {
+  Json json{{"revision", base.revision}, {"blob", base.blob}};
+  write_optional(json, "expires", base.expires);
+  if (base.ttl) json["ttl"] = base.ttl->count();
+  return json;
+}
+
+Base decode_base(const Json& json) {
+  Base base{json.at("revision").get<Revision>(), json.at("blob").get<ObjectId>()};
+  read_optional(json, "expires", base.expires);
+  if (json.contains("ttl")) base.ttl.emplace(json["ttl"].get<uint32_t>());
+  return base;
+}
+
 bool is_consistent(const Entry& entry) {
   const bool has_value = entry.is_record() || entry.kind == Kind::lost_write;
   const Key::Space space = entry.is_record()               ? Key::Space::record
@@ -90,7 +104,7 @@ std::string encode_change(const Change& change) {
   Json json;
   json["key"] = change.key.text();
   json["action"] = kActionNames.at(static_cast<size_t>(change.action));
-  if (change.base) json["base"] = Json::array({change.base->revision, change.base->blob});
+  if (change.base) json["base"] = encode_base(*change.base);
   if (change.condition) json["if"] = change.condition->revision ? Json(*change.condition->revision) : Json("absent");
   if (change.kind) json["kind"] = kind_name(*change.kind);
   if (change.value) json["value"] = Json::array({change.value->blob, change.value->size});
@@ -113,7 +127,7 @@ Change decode_change(std::string_view text) {
     Change change(Key::parse(json.at("key").get<std::string>()),
                   static_cast<Change::Action>(action - kActionNames.begin()));
     for (const auto& [name, field] : json.get_ref<const Json::object_t&>()) {
-      if (name == "base") change.base = {field.at(0).get<Revision>(), field.at(1).get<ObjectId>()};
+      if (name == "base") change.base = decode_base(field);
       if (name == "if") change.condition = field.is_number() ? Condition{field.get<Revision>()} : Condition::absent();
       if (name == "kind") change.kind = required(parse_kind(field.get<std::string>()), "kind");
       if (name == "value") change.value = {field.at(0).get<ObjectId>(), field.at(1).get<uint64_t>()};

@@ -49,6 +49,9 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
     std::string_view cause = error.what();
     take_until(cause, ' ');  // The library's own number for the error.
+    // Where the text is one line of a file, "line 1" would mislead.
+    constexpr std::string_view kFirstLine = "parse error at line 1, ";
+    if (cause.starts_with(kFirstLine)) cause.remove_prefix(kFirstLine.size());
     throw Error(Fault::invalid, "not valid JSON: " + one_line(cause));
   }
 

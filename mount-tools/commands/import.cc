@@ -57,6 +57,9 @@ void read_lines(File file, const std::string& name, const std::function<void(Inc
   try {
     while (const std::optional<std::string_view> line = lines.next()) {
       if (trim(*line).empty()) continue;
+      if (trim(*line).starts_with('[') || trim(*line) == "{") {
+        throw Error(Fault::invalid, "each line must be one whole object; `jq -c '.[]'` or `jq -c .` makes it so");
+      }
       Incoming incoming = record_from_json(JsonValue::parse(*line, kDocumentDepthMax));
       const Key& key = incoming.change.key;
       if (const auto [first, is_new] = seen_on.emplace(key.uuid(), lines.number()); !is_new) {

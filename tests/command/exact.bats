@@ -104,3 +104,14 @@ setup() {
   is "$(fresh watch --since 4 --timeout 0.1 --json | jq -c '[.revision, .action, .key]')" '[5,"delete","flags/b"]'
   run -3 fresh watch --since 6
 }
+
+@test "a write that moves no branch still meets an earlier change by hand" {
+  on m put k right
+  printf wrong | put_by_hand '"k"'
+  run -1 on m txn <<<'{"if": [{"key": "k", "value": "right"}], "put": [{"key": "other", "value": "x"}]}'
+  on m put k right
+  printf wrong | put_by_hand '"k"'
+  on m put k right
+  on m sync
+  is "$(fresh get k)" right
+}

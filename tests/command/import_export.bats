@@ -65,6 +65,7 @@ make_tree() {
   }
   refused '{"key":"k","value":' "not valid JSON"
   refused '{"key":"k"}' '"value" is missing'
+  refused '[{"key":"k","value":"v"}]' 'one whole object'
   refused '{"key":"k","vaule":"v"}' '"vaule"'
   refused '{"key":9007199254740993,"value":"v"}' "would become"
   refused '{"key":"good","value":"again"}' "also on line 1"

@@ -66,6 +66,8 @@ load ../support/common
   is "$(cd m/.keys && find . | sort | xargs)" ". ./empty ./empty/nested ./users ./users/ann.json"
   holds m/users/ann.json '{}'
   is "$(ls -A m)" "$(gitkv uuid users/ann.json)"
+  touch m/users/ann
+  is "$(ls m/users)" $'ann\nann.json'
   run ! rmdir m/.keys/users
   gitkv -s m sync
   mount_on n

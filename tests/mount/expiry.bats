@@ -133,6 +133,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   on m init
   on m set cache/ ttl=2w
   on m put cache/k v
+  on m put cache/kept v --ttl never
   on m put fixed v
   on m set fixed expires=2027-06-01
   on m export first.jsonl
@@ -243,4 +244,69 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   set_clock '2027-04-10 12:00:00'
   on m gc
   is "$(fresh ls | xargs)" "future past"
+}
+
+@test "gc and purge erase an expired value under its earlier names too" {
+  on m init
+  for key in collected purged; do
+    on m put earlier "SECRET $key" --ttl 1d
+    on m mv earlier $key
+  done
+  set_clock '2027-03-05 12:00:00'
+  on m purge purged
+  run ! stored "SECRET purged"
+  on m gc
+  run ! stored SECRET
+}
+
+@test "a write that brings back a key that has gone still expires" {
+  on m init
+  on m put k v --ttl 7d
+  on m put k offline --no-wait
+  on n rm k
+  on m sync
+  is "$(fresh get k) $(tags)" "offline $(tag_of k 2027-03-08)"
+}
+
+@test "a stale tag for a deleted key doesn't block it" {
+  on m init
+  on m put k v --ttl 7d
+  git clone -q --mirror "$REPO" old.git
+  on m rm k
+  git -C old.git push -q --tags "$REPO"
+  on m put k again --ttl 7d
+  is "$(fresh get k) $(tags)" "again $(tag_of k 2027-03-08)"
+}
+
+@test "a directory keeps its ttl when it replaces another, and a link beneath it can be copied" {
+  mount_on m
+  mkdir m/.keys/d m/.keys/empty
+  set_ttl m/d 2d
+  mv -T m/.keys/d m/.keys/empty
+  echo x >m/empty/file
+  is "$(expiry m/empty/file)" 2027-03-03
+  ln -s file m/empty/link
+  is "$(getfattr -hd m/empty/link 2>&1)" ""
+}
+
+@test "an append joins a record that was renewed elsewhere, though it has expired here" {
+  serve_http
+  on m init
+  echo one | on m put log --ttl 1d
+  on n set log ttl=never
+  go_offline
+  set_clock '2027-03-05 12:00:00'
+  mount_on m
+  echo two >>m/log
+  go_online
+  gitkv -s m sync
+  is "$(fresh get log)" $'one\ntwo'
+}
+
+@test "a fast clock doesn't take a lock that is live at the host" {
+  serve_http
+  on m init
+  on m put lock m --ttl 1d
+  set_clock '2027-03-09 12:00:00' fast-clock
+  CLOCK=$HOME/fast-clock run -1 on n put lock n --if-absent
 }

@@ -254,3 +254,50 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   is "$(in_repo cat-file --batch-all-objects --batch-check='%(objectsize)' | grep -cx 20000)" 1
   (($(awk '$1 == "push" { bytes += $2 } END { print bytes }' host/requests) < 1500000))
 }
+
+@test "an erasure elsewhere spares queued renames, even of equal values" {
+  on m init
+  for key in a c unrelated; do on m put $key same; done
+  on m rm unrelated
+  on m mv a b --no-wait
+  on m mv c d --no-wait
+  on n put a other
+  on n purge unrelated
+  on m sync
+  is "$(fresh export | jq -r '.key + "=" + .value' | xargs)" "a=other b=same d=same"
+}
+
+@test "purging twice leaves alone what an earlier name held before" {
+  on m init
+  on m put a unrelated
+  on m rm a
+  on m put a SECRET
+  on m mv a b
+  on m purge b
+  on m purge b
+  is "$(fresh get a --at r2)" unrelated
+}
+
+@test "a process can stay in the past while something else is erased" {
+  on n init
+  on n put dir/k kept
+  on n put z SECRET
+  on n put z clean
+  mount_on m
+  cd m/.at/r2/.keys/dir
+  on n purge z
+  gitkv -s "$HOME/m" sync
+  sleep 1.1 # The kernel trusts a directory's attributes for a second.
+  is "$(ls) $(<k)" "k kept"
+}
+
+@test "where the host tells no time, a fast clock is corrected, and a slow one rewrites nothing" {
+  serve_http
+  touch host/no-date
+  shifted -50d on m init
+  for days in 10 5 1; do shifted "-${days}d" on m put k $days; done
+  shifted -40d on slow put other x
+  shifted +400d on fast put k fast
+  on m put k now
+  is "$(fresh get k --at -7d) $(fresh get k --at "$(date +%s)")" "10 now"
+}
