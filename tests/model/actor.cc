@@ -21,22 +21,35 @@ std::string outcome(const Operation& operation, Side& side) {
 
 }  // namespace
 
-Actor::Actor(const std::string& name, const Host& host, Random& random, Speller& speller)
+Actor::Actor(const std::string& name, const Host& host, Random& random, Speller& speller, Expiries& expiries)
     : host_(host),
       random_(random),
       speller_(speller),
       machine_(name, host.url()),
-      model_{kModelRoot, {}},
-      mount_{machine_.mount_point(), {}} {}
+      model_{kModelRoot, {}, &expiries},
+      mount_{machine_.mount_point(), {}} {
+  expiries.watch(model_.held);
+}
 
 void Actor::step(const std::vector<std::string>& scope) {
-  const Operation operation = random_operation({random_, speller_, model_, scope});
+  const Choices choices{random_, speller_, model_, scope};
+  perform(random_operation(choices));
+  const Expiries::Changes changes = model_.expiries->catch_up();
+  vacated_.insert(changes.renamed_away.begin(), changes.renamed_away.end());
+  for (const Path& key : changes.created_files) {
+    // It inherits the expiry of the file that left only if that was within ten seconds, which no seed decides.
+    if (vacated_.erase(key) > 0) perform(explicit_expiry(choices, key));
+  }
+}
+
+void Actor::perform(const Operation& operation) {
   const std::string expected = outcome(operation, model_);
   note(machine_.name() + ": " + operation.description + " => " + expected);
   require_equal(operation.description, expected, outcome(operation, mount_));
 }
 
 void Actor::restart(const std::vector<std::string>& scope) {
+  vacated_.clear();
   if (random_.one_in(3)) {
     close_files();
     host_.is_up() ? machine_.unmount() : machine_.unmount_offline();
@@ -55,6 +68,7 @@ void Actor::restart(const std::vector<std::string>& scope) {
   }
   for (std::optional<File>& file : mount_.held) file.reset();
   for (std::optional<File>& file : model_.held) file.reset();
+  model_.expiries->catch_up();
   machine_.mount();
 }
 
@@ -76,6 +90,7 @@ void Actor::close_files() {
     model_.close_held(slot);
     mount_.close_held(slot);
   }
+  model_.expiries->catch_up();
 }
 
 void Actor::start_lingering() {

@@ -9,7 +9,7 @@ namespace model {
 /// Works on one machine, does the same in the model, and throws at the first difference.
 class Actor {
  public:
-  Actor(const std::string& name, const Host& host, Random& random, Speller& speller);
+  Actor(const std::string& name, const Host& host, Random& random, Speller& speller, Expiries& expiries);
 
   Machine& machine() { return machine_; }
 
@@ -25,6 +25,7 @@ class Actor {
   void finish_lingering();
 
  private:
+  void perform(const Operation& operation);
   /// Leaves a file half rewritten on the mount alone: none of that may outlive the daemon.
   std::optional<File> begin_doomed_write(const std::vector<std::string>& scope);
 
@@ -40,6 +41,8 @@ class Actor {
   Side model_;
   Side mount_;
   std::optional<Reader> lingering_;
+  /// Names that were renamed away on this mount, and have had no new file since.
+  std::set<Path> vacated_;
 };
 
 }  // namespace model

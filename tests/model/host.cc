@@ -20,6 +20,10 @@ std::string Host::url() const {
   return "http://127.0.0.1:" + std::to_string(std::stoi(read_file(kControl / "port"))) + "/store.git";
 }
 
+std::string Host::tags() {
+  return run({"git", "--git-dir", "store.git", "for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags"});
+}
+
 void Host::go_down() {
   note("host: goes down");
   process_.reset();

@@ -12,6 +12,9 @@ class Host {
   [[nodiscard]] std::string url() const;
   [[nodiscard]] bool is_up() const { return process_.has_value(); }
 
+  /// The names under refs/tags, sorted, a line each.
+  [[nodiscard]] static std::string tags();
+
   void go_down();
   /// Makes every other push fail: `fault` is "fail-push" or "lose-reply".
   void turn_flaky(const std::string& fault);

@@ -14,14 +14,19 @@ constexpr const char* kBriefTimeout = "0.2";
 
 }  // namespace
 
-Machine::Machine(std::string name, std::string store)
-    : name_(std::move(name)), store_(std::move(store)), mount_point_(std::filesystem::absolute(name_)) {
+Machine::Machine(std::string name, std::string store, bool is_read_only)
+    : name_(std::move(name)),
+      store_(std::move(store)),
+      is_read_only_(is_read_only),
+      mount_point_(std::filesystem::absolute(name_)) {
   mount();
 }
 
 void Machine::start() {
   note(name_ + ": mount");
-  daemon_.emplace(gitkv({"mount", "-f", "--timeout", kBriefTimeout, store_, mount_point_}), "/dev/null");
+  Arguments arguments{"mount", "-f", "--timeout", kBriefTimeout, store_, mount_point_};
+  if (is_read_only_) arguments.insert(arguments.end(), {"-o", "ro"});
+  daemon_.emplace(gitkv(arguments), "/dev/null");
 }
 
 void Machine::mount() {
@@ -64,6 +69,13 @@ void Machine::sync_all() {
 void Machine::require_no_conflicts() {
   require_equal("conflicts on " + name_, "", run(gitkv({"-s", mount_point_, "conflicts"})));
 }
+
+void Machine::collect_garbage() {
+  note(name_ + ": gc");
+  run(gitkv({"-s", store_, "gc"}));
+}
+
+uint64_t Machine::revision() const { return std::stoull(run({"jq", ".revision", mount_point_ / ".status"})); }
 
 Arguments Machine::gitkv(const Arguments& arguments) const {
   Arguments command{"env", "GITKV_STATE_DIR=" + std::filesystem::absolute("state-" + name_).string(), "gitkv"};

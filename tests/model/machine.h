@@ -8,7 +8,7 @@ namespace model {
 class Machine {
  public:
   /// Mounts `store`.
-  Machine(std::string name, std::string store);
+  Machine(std::string name, std::string store, bool is_read_only = false);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Path& mount_point() const { return mount_point_; }
@@ -27,6 +27,10 @@ class Machine {
   /// Also fetches every value, so that an outage fails no read.
   void sync_all();
   void require_no_conflicts();
+  /// It needs no mount.
+  void collect_garbage();
+  /// The newest that the mount knows of.
+  [[nodiscard]] uint64_t revision() const;
 
  private:
   [[nodiscard]] Arguments gitkv(const Arguments& arguments) const;
@@ -34,6 +38,7 @@ class Machine {
 
   std::string name_;
   std::string store_;
+  bool is_read_only_;
   Path mount_point_;
   std::optional<Process> daemon_;
 };

@@ -11,7 +11,7 @@ setup() {
 # drive DRIVER...: shows its seed and its totals even when it passes.
 drive() { "$@" >&3; }
 
-@test "random operations on two machines, with restarts and outages, match a plain directory" {
+@test "random operations on two machines, with restarts, outages and passing days, match a plain directory and its past" {
   drive model-test
   repo_is_sound
 }

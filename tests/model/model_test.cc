@@ -1,5 +1,5 @@
-// Makes random operations through two mounts of one store, with restarts and outages, and holds the results to those
-// of a plain directory.
+// Makes random operations through two mounts of one store, with restarts, outages and passing days, and holds the
+// results to those of a plain directory, and the store's history to what that directory held earlier.
 //
 //   MODEL_SEED               1
 //   MODEL_OPERATIONS         how many in all
@@ -7,9 +7,12 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <iostream>
+#include <thread>
 
 #include "tests/model/actor.h"
+#include "tests/model/history.h"
 #include "tests/model/shared_log.h"
 #include "tests/model/snapshot.h"
 #include "tests/model/trial.h"
@@ -20,7 +23,9 @@ namespace {
 class ModelTest {
  public:
   explicit ModelTest(Random& random)
-      : random_(random), first_("m", host_, random, speller_), second_("n", host_, random, speller_) {
+      : random_(random),
+        first_("m", host_, random, speller_, expiries_),
+        second_("n", host_, random, speller_, expiries_) {
     create_directory(kModelRoot);
   }
 
@@ -31,6 +36,7 @@ class ModelTest {
       random_.one_in(3) ? work_together(count) : work_alone(count);
       done += count;
       ++tally_["phases"];
+      if (done == operations || random_.one_in(4)) pass_days();
       if (done == operations || random_.one_in(20)) compare_fresh_machine();
     }
     first_.machine().unmount();
@@ -137,6 +143,7 @@ class ModelTest {
   /// So that the next appends race to create it.
   void remove_shared_log() {
     if (!remove(kModelRoot / kSharedLog)) return;
+    expiries_.catch_up();
     note("m: unlink the shared log");
     remove(first_.machine().keys() / kSharedLog);
     first_.machine().sync();
@@ -156,24 +163,98 @@ class ModelTest {
     }
     require_equal("the size of the shared log", std::to_string(size), std::to_string(after.size()));
     write_file(modelled, O_TRUNC, after);
+    expiries_.catch_up();
   }
 
-  /// Here the model, both machines and the newest revision are one state. To test `.at`, keep these snapshots.
+  /// Here the model, both machines and the newest revision are one state.
   void compare_machines() {
     host_.recover();
     const Snapshot expected = take_snapshot(kModelRoot);
     for (Actor* actor : {&first_, &second_}) require_tree(expected, actor->machine().keys());
     first_.machine().require_no_conflicts();
+    require_equal("the tags", expected_tags(), Host::tags());
     speller_.note_published();
+    history_.remember(first_.machine().revision());
+    history_.check_some(any_machine(), random_, 1);
+  }
+
+  Machine& any_machine() { return (random_.one_in(2) ? first_ : second_).machine(); }
+
+  std::string expected_tags() {
+    std::set<std::string> tags;
+    for (const auto& [key, day] : expiries_.last_days())
+      tags.insert(speller_.name_in(View::uuid, key).spelling.string() + "-" +
+                  std::to_string(day.time_since_epoch().count()));
+    std::string lines;
+    for (const std::string& tag : tags) lines += tag + "\n";
+    return lines;
+  }
+
+  /// Everything stops, and starts again on a later day. What has expired is collected before the work goes on, as it
+  /// would otherwise be a matter of timing whether a key that is used again keeps its earlier versions.
+  void pass_days() {
+    for (Actor* actor : {&first_, &second_}) actor->machine().unmount();
+    host_.go_down();
+    const Day from = calendar_.today();
+    calendar_.turn_to(from + std::chrono::days(1 + random_.below(4)));
+    host_.recover();
+    const std::vector<Path> expired = expire_since(from);
+
+    const bool is_left_to_mounts = random_.one_in(2);
+    if (!is_left_to_mounts) any_machine().collect_garbage();
+    for (Actor* actor : {&first_, &second_}) actor->machine().mount();
+    if (is_left_to_mounts) await_collection();
+    history_.forget(expired);
+    for (const Path& key : expired) speller_.note_erased(key);
+    for (Actor* actor : {&first_, &second_}) {
+      actor->machine().sync();
+      for (const Path& key : expired) require_no_versions(actor->machine(), key);
+    }
+    compare_machines();
+    tally_["days"] += (calendar_.today() - from).count();
+    tally_["expired records"] += expired.size();
+  }
+
+  /// Takes the model through the days since `from`, and returns the keys that expired. A read-only mount collects
+  /// nothing, yet must show each record until its last day ends, and no longer.
+  std::vector<Path> expire_since(Day from) {
+    Machine reader("reader", host_.url(), true);
+    reader.sync();
+    std::vector<Path> expired;
+    for (Day day = from + std::chrono::days(1); day <= calendar_.today(); day += std::chrono::days(1)) {
+      const time_t midnight = std::chrono::system_clock::to_time_t(day);
+      require_past_tree(take_snapshot(kModelRoot), reader, std::to_string(midnight - 1));
+      std::ranges::copy(expiries_.remove_expired(day), std::back_inserter(expired));
+      require_past_tree(take_snapshot(kModelRoot), reader, std::to_string(midnight));
+    }
+    require_tree(take_snapshot(kModelRoot), reader.keys());
+    history_.check_some(reader, random_, 1);
+    reader.unmount();
+    return expired;
+  }
+
+  void await_collection() {
+    using namespace std::chrono_literals;
+    note("wait for the mounts to collect");
+    const auto deadline = std::chrono::steady_clock::now() + 60s;
+    while (Host::tags() != expected_tags() && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(50ms);
+    require_equal("the tags that the mounts left", expected_tags(), Host::tags());
+    // The versions are erased after the tags, and a mount doesn't tell when it has done that.
+    any_machine().collect_garbage();
   }
 
   void compare_fresh_machine() {
     Machine fresh("fresh-" + std::to_string(++tally_["fresh machines"]), host_.url());
     require_tree(take_snapshot(kModelRoot), fresh.keys());
+    history_.check_some(fresh, random_, 4);
     fresh.unmount();
   }
 
   Random& random_;
+  Calendar calendar_;
+  Expiries expiries_{calendar_};
+  History history_;
   Host host_;
   Speller speller_;
   Actor first_;
@@ -187,6 +268,6 @@ class ModelTest {
 int main() {
   using namespace model;
   return run_trial([](Random& random) {
-    ModelTest(random).run(setting("MODEL_OPERATIONS", 2000), setting("MODEL_PHASE_OPERATIONS", 125));
+    ModelTest(random).run(setting("MODEL_OPERATIONS", 1500), setting("MODEL_PHASE_OPERATIONS", 125));
   });
 }

@@ -48,6 +48,8 @@ class Speller {
 
   /// Notes that the model's records are in the repository, so that their UUIDs outlast them.
   void note_published();
+  /// The store no longer knows this key's UUID.
+  void note_erased(const Path& key) { published_.erase(key); }
 
  private:
   const std::string& uuid_of(const Path& key);

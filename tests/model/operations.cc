@@ -18,8 +18,10 @@ Operation write_whole(Choices choices, const std::string& verb, int flags, Occup
   const Name name = choose_name(choices, wanted);
   const std::string bytes = choices.random.one_in(10) ? "" : choices.random.bytes();
   const mode_t mode = choose_mode(choices.random, false);
-  return action(verb + " " + shown(name) + ", " + describe_bytes(bytes),
-                [=](Side& side) { write_file(side.path(name), flags, bytes, mode); });
+  return action(verb + " " + shown(name) + ", " + describe_bytes(bytes), [=](Side& side) {
+    write_file(side.path(name), flags, bytes, mode);
+    if (flags == O_TRUNC || !bytes.empty()) side.note_write(name.key);
+  });
 }
 
 Operation create(Choices choices) { return write_whole(choices, "create", O_EXCL, {vacancy}); }
@@ -36,6 +38,7 @@ Operation write_inside(Choices choices) {
     File opened(side.path(name), flags);
     opened.write_at(offset, bytes);
     opened.close();
+    side.note_write(name.key);
   });
 }
 
@@ -43,13 +46,23 @@ Operation truncate_by_name(Choices choices) {
   const Name name = choose_name(choices, {file});
   const auto old_size = static_cast<off_t>(occupant_of(name.key) == file ? file_size(kModelRoot / name.key) : 0);
   const off_t size = choose_new_size(choices.random, old_size);
-  return action("truncate " + shown(name) + " to " + to_string(size),
-                [=](Side& side) { checked(truncate(side.path(name).c_str(), size), "truncate"); });
+  return action("truncate " + shown(name) + " to " + to_string(size), [=](Side& side) {
+    checked(truncate(side.path(name).c_str(), size), "truncate");
+    side.note_write(name.key);
+  });
 }
 
-Operation rename_between(const Name& from, const Name& to) {
-  return action("rename " + shown(from) + " to " + shown(to),
-                [=](Side& side) { checked(rename(side.path(from).c_str(), side.path(to).c_str()), "rename"); });
+Operation rename_between(Choices choices, const Name& from, const Name& to) {
+  std::vector<Name> saved_first;
+  for (const Name& name : {from, to}) {
+    if (occupant_of(name.key) == file && choices.model.expiries->is_unclear(from.key, to.key))
+      saved_first.push_back(name);
+  }
+  return action((saved_first.empty() ? "rename " : "fsync and rename ") + shown(from) + " to " + shown(to),
+                [=](Side& side) {
+                  for (const Name& name : saved_first) side.sync(File(side.path(name), O_RDONLY));
+                  checked(rename(side.path(from).c_str(), side.path(to).c_str()), "rename");
+                });
 }
 
 bool is_inside(const Path& key, const Path& ancestor) { return key.native().starts_with(ancestor.native() + "/"); }
@@ -59,10 +72,10 @@ Operation rename_any(Choices choices, const Path& from, const Path& to) {
   // A move onto an ancestor, or onto something inside, is wrong in two ways. Which of them is reported depends on
   // whether the kernel can see the ancestry, which it can only within one view.
   if (is_inside(from, to) || (is_inside(to, from) && occupant_of(to) != vacancy))
-    return rename_between(speller.name_in(View::keys, from), speller.name_in(View::keys, to));
+    return rename_between(choices, speller.name_in(View::keys, from), speller.name_in(View::keys, to));
   const Name source = speller.any_name(from, choices.random);
   const bool needs_path = occupant_of(from) == directory;
-  return rename_between(source,
+  return rename_between(choices, source,
                         needs_path ? speller.path_name(to, choices.random) : speller.any_name(to, choices.random));
 }
 
@@ -191,17 +204,29 @@ struct Kind {
 
 /// A new feature gets a row here, and a place in snapshot.h if it changes what a tree holds.
 constexpr Kind kKinds[] = {
-    {5, create},           {8, overwrite},
-    {7, append},           {5, write_inside},
-    {4, truncate_by_name}, {7, rename_file},
-    {4, rename_directory}, {7, remove_file},
-    {6, make_directory},   {2, remove_directory},
-    {1, remove_tree},      {2, make_symlink},
-    {3, change_mode},      {3, set_mtime},
-    {4, set_xattr},        {2, remove_xattr},
-    {8, read_whole},       {1, read_link},
-    {8, examine},          {4, list},
-    {1, list_uuids},       {20, held_file_operation},
+    {5, create},
+    {8, overwrite},
+    {7, append},
+    {5, write_inside},
+    {4, truncate_by_name},
+    {7, rename_file},
+    {4, rename_directory},
+    {7, remove_file},
+    {6, make_directory},
+    {2, remove_directory},
+    {1, remove_tree},
+    {2, make_symlink},
+    {3, change_mode},
+    {3, set_mtime},
+    {4, set_xattr},
+    {2, remove_xattr},
+    {8, read_whole},
+    {1, read_link},
+    {8, examine},
+    {4, list},
+    {1, list_uuids},
+    {20, held_file_operation},
+    {12, expiry_operation},
 };
 
 }  // namespace

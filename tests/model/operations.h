@@ -10,7 +10,7 @@ namespace model {
 struct Operation {
   std::string description;
   /// Returns what it saw, or throws std::system_error; either must be the same on both sides. Where a mount differs
-  /// from a plain directory by design, as it will for an xattr that sets expiry, this asks `Side::is_model`.
+  /// from a plain directory by design, as it does for an xattr that sets expiry, this asks `Side::is_model`.
   std::function<std::string(Side&)> run;
 };
 
@@ -25,5 +25,9 @@ Operation action(std::string description, auto work) {
 Operation random_operation(Choices choices);
 /// Opens a file to hold, or uses or closes one that is held.
 Operation held_file_operation(Choices choices);
+/// Sets or removes a file's expiry, or a directory's default.
+Operation expiry_operation(Choices choices);
+/// Gives a file an expiry that doesn't depend on the one it has.
+Operation explicit_expiry(Choices choices, const Path& key);
 
 }  // namespace model

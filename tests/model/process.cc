@@ -1,6 +1,8 @@
 #include "tests/model/process.h"
 
 #include <fcntl.h>
+#include <semaphore.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +17,12 @@ std::string joined(const Arguments& arguments) {
   std::string command;
   for (const std::string& argument : arguments) command += (command.empty() ? "" : " ") + argument;
   return command;
+}
+
+/// libfaketime makes these for each process, and leaves them if it is killed or calls `exec`.
+void remove_faketime_leftovers(pid_t process) {
+  shm_unlink(("/faketime_shm_" + std::to_string(process)).c_str());
+  sem_unlink(("/faketime_sem_" + std::to_string(process)).c_str());
 }
 
 }  // namespace
@@ -54,8 +62,10 @@ void Process::await(const std::function<bool()>& is_ready) {
 }
 
 bool Process::has_ended(int wait_options) {
-  if (int status = 0; !exit_code_ && waitpid(id_, &status, wait_options) == id_)
+  if (int status = 0; !exit_code_ && waitpid(id_, &status, wait_options) == id_) {
     exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    remove_faketime_leftovers(id_);
+  }
   return exit_code_.has_value();
 }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
-#include <optional>
+#include <unistd.h>
 
+#include "tests/model/expiries.h"
 #include "tests/model/names.h"
 
 namespace model {
-
-constexpr size_t kHeldFiles = 3;
 
 /// Where an operation runs: in the model, or on a mount.
 struct Side {
@@ -18,10 +16,20 @@ struct Side {
     held[slot].reset();
     file.close();
   }
+  /// After a write of the value, given the key or the open file.
+  void note_write(const auto& written) const {
+    if (is_model()) expiries->note_write(written);
+  }
+  void sync(const File& file) const {
+    if (is_model()) return expiries->note_fsync(file);
+    checked(fsync(file.descriptor()), "fsync");
+  }
 
   Path root;
   /// Descriptors that stay open across other operations.
-  std::array<std::optional<File>, kHeldFiles> held;
+  HeldFiles held;
+  /// Only the model has these.
+  Expiries* expiries = nullptr;
 };
 
 }  // namespace model

@@ -56,7 +56,8 @@ std::string describe_xattrs(const Path& path) {
   std::string text;
   for (const std::string& name : names) {
     const size_t length = checked(lgetxattr(path.c_str(), name.c_str(), buffer.data(), buffer.size()), "getxattr");
-    text += ", " + name + " of " + describe_bytes({buffer.data(), length});
+    const std::string value(buffer.data(), length);
+    text += ", " + name + " of " + (name.starts_with("user.gitkv.") ? value : describe_bytes(value));
   }
   return text;
 }
