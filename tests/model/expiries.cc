@@ -31,6 +31,14 @@ std::map<Path, Day> Expiries::last_days() const {
   return days;
 }
 
+std::map<Path, uint64_t> Expiries::identities() const {
+  std::map<Path, uint64_t> identities;
+  for (const auto& [inode, node] : nodes_) {
+    if (node.type != file_type::directory) identities[node.key] = node.identity;
+  }
+  return identities;
+}
+
 bool Expiries::is_unclear(const Path& from, const Path& to) const {
   int found = 0;
   bool is_unsaved = false;
@@ -68,7 +76,7 @@ Expiries::Changes Expiries::catch_up() {
     const ino_t inode = inode_at(key);
     const auto known = before.find(inode);
     if (known == before.end()) {
-      nodes_[inode] = {key, entry.symlink_status().type(), {}};
+      nodes_[inode] = {++last_identity_, key, entry.symlink_status().type(), {}};
       if (nodes_[inode].type == file_type::regular) changes.created_files.push_back(key);
       continue;
     }
@@ -76,6 +84,7 @@ Expiries::Changes Expiries::catch_up() {
     if (node.key == key) continue;
     changes.renamed_away.push_back(std::exchange(node.key, key));
     if (node.type == file_type::directory) continue;
+    renames_.emplace_back(known->second.key, key);
     for (const auto& [other, replaced] : before) {
       if (replaced.key == key && !replaced.is_new) assign(node, restarted(replaced.expiry));
     }

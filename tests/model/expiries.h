@@ -31,6 +31,10 @@ class Expiries {
   [[nodiscard]] const Expiry& of(const Path& key) const { return nodes_.at(inode_at(key)).expiry; }
   /// Of every record that expires.
   [[nodiscard]] std::map<Path, Day> last_days() const;
+  /// A number for each file and symlink, which it keeps when it is renamed.
+  [[nodiscard]] std::map<Path, uint64_t> identities() const;
+  /// Of files and symlinks, from and to, oldest first.
+  [[nodiscard]] const std::vector<std::pair<Path, Path>>& renames() const { return renames_; }
   /// Whether a rename of one over the other would depend on writes that aren't saved yet. That is left unspecified.
   [[nodiscard]] bool is_unclear(const Path& from, const Path& to) const;
 
@@ -56,6 +60,7 @@ class Expiries {
 
  private:
   struct Node {
+    uint64_t identity;
     Path key;
     std::filesystem::file_type type;
     Expiry expiry;
@@ -75,6 +80,8 @@ class Expiries {
   const Calendar& calendar_;
   std::vector<const HeldFiles*> held_;
   std::map<ino_t, Node> nodes_;
+  uint64_t last_identity_ = 0;
+  std::vector<std::pair<Path, Path>> renames_;
 };
 
 }  // namespace model

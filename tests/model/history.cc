@@ -1,6 +1,6 @@
 #include "tests/model/history.h"
 
-#include <set>
+#include <algorithm>
 
 #include "tests/model/names.h"
 #include "tests/model/trial.h"
@@ -34,17 +34,40 @@ std::vector<Item> sample(std::vector<Item> items, size_t count, Random& random) 
 void History::remember(uint64_t revision) {
   if (revision == (handovers_.empty() ? 0 : handovers_.back().revision)) return;
   note("the model is r" + std::to_string(revision));
-  handovers_.push_back({revision, take_snapshot(kModelRoot), {}});
+  handovers_.push_back(
+      {revision, take_snapshot(kModelRoot), {}, expiries_.identities(), expiries_.renames().size(), {}});
   for (const Path& key : model_records()) handovers_.back().values[key] = value_at(kModelRoot / key);
 }
 
-void History::forget(const std::vector<Path>& keys) {
-  for (Handover& handover : handovers_) {
-    for (const Path& key : keys) {
-      // A directory that once had the name stays.
-      if (handover.values.erase(key) > 0) handover.tree.erase(key);
+std::set<Path> History::forget(const std::vector<Path>& keys) {
+  // For each name that led to one of the keys, the number of renames before the last one that did so.
+  std::map<Path, size_t> led_until;
+  std::set<uint64_t> erased;
+  for (const Path& key : keys) {
+    led_until[key] = expiries_.renames().size();
+    erased.insert(handovers_.back().identities.at(key));
+  }
+  for (size_t index = expiries_.renames().size(); index-- > 0;) {
+    const auto& [from, to] = expiries_.renames()[index];
+    if (led_until.contains(to)) led_until.try_emplace(from, index);
+  }
+
+  std::set<Path> names;
+  for (const auto& [name, until] : led_until) {
+    names.insert(name);
+    for (Handover& handover : handovers_) {
+      const auto record = handover.identities.find(name);
+      if (record == handover.identities.end() || handover.renames > until) continue;
+      handover.values.erase(name);
+      if (erased.contains(record->second) || std::ranges::count(keys, name) > 0) {
+        handover.tree.erase(name);
+      } else {
+        // Another file had the name. Whether the store saw a break between the two depends on how writes were merged.
+        handover.doubtful.insert(name);
+      }
     }
   }
+  return names;
 }
 
 void History::check_some(const Machine& machine, Random& random, size_t count) const {
@@ -52,9 +75,17 @@ void History::check_some(const Machine& machine, Random& random, size_t count) c
   for (const Handover& handover : handovers_) {
     for (const auto& [key, value] : handover.values) keys.insert(key);
   }
-  for (const Handover& handover : sample(handovers_, count, random))
-    require_past_tree(handover.tree, machine, "r" + std::to_string(handover.revision));
+  for (const Handover& handover : sample(handovers_, count, random)) check_tree(machine, handover);
   for (const Path& key : sample<Path>({keys.begin(), keys.end()}, count, random)) check_versions(machine, key);
+}
+
+void History::check_tree(const Machine& machine, const Handover& handover) {
+  const std::string moment = "r" + std::to_string(handover.revision);
+  Snapshot expected = handover.tree;
+  for (const Path& key : handover.doubtful) {
+    if (!exists(symlink_status(machine.mount_point() / ".at" / moment / ".keys" / key))) expected.erase(key);
+  }
+  require_past_tree(expected, machine, moment);
 }
 
 void History::check_versions(const Machine& machine, const Path& key) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+
+#include "tests/model/expiries.h"
 #include "tests/model/machine.h"
 #include "tests/model/random.h"
 #include "tests/model/snapshot.h"
@@ -9,10 +12,13 @@ namespace model {
 /// What the model held at each handover, to which `.at` and `.history` are held.
 class History {
  public:
+  explicit History(const Expiries& expiries) : expiries_(expiries) {}
+
   /// The model is now as of `revision`.
   void remember(uint64_t revision);
-  /// `gc` has erased these records, with all their versions.
-  void forget(const std::vector<Path>& keys);
+  /// `gc` has erased these records, with all their versions, under their earlier names too. Returns every name that
+  /// may have lost some.
+  std::set<Path> forget(const std::vector<Path>& keys);
 
   /// Checks up to `count` of the revisions, and the versions of up to `count` of the keys.
   void check_some(const Machine& machine, Random& random, size_t count) const;
@@ -23,10 +29,17 @@ class History {
     Snapshot tree;
     /// Of the files and symlinks.
     std::map<Path, std::string> values;
+    std::map<Path, uint64_t> identities;
+    /// How many there had been.
+    size_t renames;
+    /// Records that may have been erased. If not, they are as they were.
+    std::set<Path> doubtful;
   };
 
+  static void check_tree(const Machine& machine, const Handover& handover);
   void check_versions(const Machine& machine, const Path& key) const;
 
+  const Expiries& expiries_;
   std::vector<Handover> handovers_;
 };
 

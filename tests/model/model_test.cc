@@ -204,8 +204,7 @@ class ModelTest {
     if (!is_left_to_mounts) any_machine().collect_garbage();
     for (Actor* actor : {&first_, &second_}) actor->machine().mount();
     if (is_left_to_mounts) await_collection();
-    history_.forget(expired);
-    for (const Path& key : expired) speller_.note_erased(key);
+    for (const Path& key : history_.forget(expired)) speller_.note_erased(key);
     for (Actor* actor : {&first_, &second_}) {
       actor->machine().sync();
       for (const Path& key : expired) require_no_versions(actor->machine(), key);
@@ -254,7 +253,7 @@ class ModelTest {
   Random& random_;
   Calendar calendar_;
   Expiries expiries_{calendar_};
-  History history_;
+  History history_{expiries_};
   Host host_;
   Speller speller_;
   Actor first_;
