@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/base/backoff.h"
 #include "engine/git/local_repository.h"
 #include "engine/parts.h"

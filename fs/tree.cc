@@ -225,6 +225,10 @@ void Tree::move_nodes(const Key& from, const Key& to) {
   for (FileNode* file : volume_.nodes.versions(from.uuid())) {
     volume_.nodes.rekey(*file, to);
     file->record.queued = true;
+    if (const std::optional<Record> moved = file->stored ? volume_.store.find(to.uuid()) : std::nullopt) {
+      file->record.expires = moved->expires;
+      file->record.ttl = moved->ttl;
+    }
     if (!file->unsaved) continue;
     if (!file->stored) {
       file->unsaved->change.action = Change::Action::replace;

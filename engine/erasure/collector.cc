@@ -1,5 +1,7 @@
 #include "engine/erasure/collector.h"
 
+#include <algorithm>
+
 #include "engine/git/local_repository.h"
 #include "engine/record/refs.h"
 

@@ -73,12 +73,21 @@ size_t avoid_gap_in_save(const std::vector<Queued>& queue, size_t end) {
 std::set<size_t> fold(std::vector<Queued>& queue) {
   std::set<size_t> folded;
   std::map<Uuid, size_t> last_on_key;
+  // Both ends of a rename stay where they are: erasure follows a record's history across them.
+  std::set<Uuid> sources;
+  for (const Queued& queued : queue) {
+    if (queued.change.renamed_from) sources.insert(*queued.change.renamed_from);
+  }
+  const auto is_rename = [&](const Change& change) {
+    return change.renamed_from || (change.action == Change::Action::remove && sources.contains(change.key.uuid()));
+  };
   for (size_t at = 0; at < queue.size(); ++at) {
     Queued& later = queue[at];
     const auto [last, is_first] = last_on_key.try_emplace(later.change.key.uuid(), at);
     const size_t earlier_at = std::exchange(last->second, at);
     Queued& earlier = queue[earlier_at];
     if (is_first || earlier.exact || later.exact || later.queued_at - earlier.queued_at > kFoldWindow) continue;
+    if (is_rename(earlier.change)) continue;
     later.change = merge(std::move(earlier.change), std::move(later.change));
     later.queued_at = earlier.queued_at;
     folded.insert(earlier_at);

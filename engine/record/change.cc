@@ -55,6 +55,7 @@ Change merge(Change earlier, Change later) {
   override_with(earlier.kind, later.kind);
   override_with(earlier.mode, later.mode);
   override_with(earlier.mtime, later.mtime);
+  if (later.writes_value() && earlier.ttl && *earlier.ttl) earlier.expires.reset();  // The ttl starts again.
   override_with(earlier.expires, later.expires);
   override_with(earlier.ttl, later.ttl);
   for (auto& [name, value] : later.xattrs) earlier.xattrs.insert_or_assign(name, std::move(value));

@@ -2,7 +2,8 @@ load ../support/common
 
 @test "the README's transcript is what happens" {
   local line
-  sed -n '/^```console/,/^```$/{/^```/!p}' "$BATS_TEST_DIRNAME/../../README.md" >transcript
+  # shellcheck disable=SC2016
+  sed -n '/^```console/,/^```$/p' "$BATS_TEST_DIRNAME/../../README.md" | sed '1d;$d' >transcript
   (($(wc -l <transcript) > 10))
   gitkv mount ~/kv
   while IFS= read -r line <&4; do

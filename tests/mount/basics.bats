@@ -31,8 +31,7 @@ load ../support/common
 @test "mounting fetches no value, and a value is fetched once" {
   serve_http
   on m init
-  head -c 2000000 /dev/urandom >big
-  on m put big <big
+  head -c 2000000 /dev/urandom | tee big | on m put big
   : >host/requests
   mount_on n prefetch=0
   is "$(stat -c %s n/big)" 2000000

@@ -104,7 +104,8 @@ go_offline() {
   kill -9 "$(<"$HOME/host/pid")"
   eventually has_ended "$(<"$HOME/host/pid")"
 }
-go_online() { serve_http; }
+# shellcheck disable=SC2120
+go_online() { serve_http "$@"; }
 # requests KIND: how many the host has had.
 requests() { grep -c "^$1 " "$HOME/host/requests" || true; }
 

@@ -42,6 +42,22 @@ TEST_CASE("versions within a second merge, and others are all published") {
   CHECK((changes_in(batch) == std::vector{put("k", "2"), put("k", "3", "2")}));
 }
 
+TEST_CASE("neither end of a rename is folded away") {
+  Change arrival = put("d", "old");
+  arrival.renamed_from = key("s").uuid();
+  const std::vector<Change> changes{arrival, removal("s", "old"), put("s", "new"), put("d", "newer", "old")};
+  Queue queue;
+  queue.then(0s, {changes[0], changes[1]}).then(0s, {changes[2]}).then(0s, {changes[3]});
+  CHECK((changes_in(take_batch(queue.rows, {10}, std::nullopt)) == changes));
+}
+
+TEST_CASE("a write that is folded into an earlier change still starts the ttl again") {
+  Change first = put("k", "1");
+  first.ttl.emplace(std::chrono::days(7));
+  first.expires.emplace(ExpiryDay{3});
+  CHECK(changed(std::nullopt, merge(first, put("k", "2", "1")), Time()).expires == ExpiryDay{7});
+}
+
 TEST_CASE("a batch holds whole writes, and at least one") {
   Queue queue;
   queue.then(0s, {put("a", "1"), put("b", "1")}).then(0s, {put("c", "1"), put("d", "1")});
