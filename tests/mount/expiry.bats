@@ -140,7 +140,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   on m export tree
   set_clock '2027-03-03 12:00:00'
   for source in first.jsonl tree; do
-    STORE=$HOME/$source.git
+    export STORE=$HOME/$source.git
     on m init
     on m import $source
     on m export | cmp first.jsonl -

@@ -101,7 +101,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
 @test "one writer's wrong clock spoils neither the order nor later times" {
   local where
   for where in local http; do
-    REPO=$HOME/$where.git STORE=$HOME/$where.git
+    export REPO=$HOME/$where.git STORE=$HOME/$where.git
     [[ $where == local ]] || serve_http
     on m init
     on m put k 1
