@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -152,8 +153,8 @@ class Store {
   /// Reads the store with `find_published`, and returns edits with conditions on what it read. It throws to give up.
   using Plan = std::function<std::vector<Edit>()>;
   /// An exact write, decided at the repository. It runs `plan` on the newest state, again and again until the
-  /// conditions hold there. Throws Fault::pending if the outcome is unknown; after
-  /// any other failure nothing was written, nor will be.
+  /// conditions hold there. Throws Fault::pending if the outcome is unknown; after any other failure nothing was
+  /// written, nor will be.
   void transact(const Plan& plan, const Patience& patience);
 
  private:

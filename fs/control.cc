@@ -2,20 +2,24 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
+#include "fs/filesystem.h"
+
 namespace gitkv::fs {
 
 void perform_sync(Store& store, SyncCall::Scope scope, Duration timeout, const Patience& patience) {
-  if (scope == SyncCall::Scope::publish) {
-    store.await_drafts();
-    return store.publish(patience.within(timeout));
-  }
+  if (scope == SyncCall::Scope::publish) return store.publish(patience.within(timeout));
   store.sync(patience.within(timeout));
   // That takes as long as the store is large, and each of its requests has a deadline.
   if (scope == SyncCall::Scope::sync_and_fetch_all) store.fetch_all(patience);
 }
 
-void answer_sync(Store& store, SyncCall& call, const Patience& patience) {
+void answer_sync(Filesystem& filesystem, SyncCall& call, const Patience& patience) {
+  Store& store = filesystem.volume.store;
   try {
+    store.await_drafts();
+    filesystem.files.require_closed_queued();
     constexpr int64_t kTimeoutMax = int64_t{1} << 40;
     perform_sync(store, call.scope,
                  std::chrono::milliseconds(std::clamp<int64_t>(call.timeout_milliseconds, 0, kTimeoutMax)), patience);

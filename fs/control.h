@@ -9,6 +9,8 @@
 
 namespace gitkv::fs {
 
+struct Filesystem;
+
 /// Asks a mount to sync, by an ioctl on its top directory. The daemon has the credentials; the command may not.
 struct SyncCall {
   enum class Scope : uint32_t { publish, sync, sync_and_fetch_all };
@@ -27,7 +29,7 @@ constexpr unsigned kSyncIoctl = _IOWR('K', 1, SyncCall);
 /// Does what a call asks for, in this process.
 void perform_sync(Store& store, SyncCall::Scope scope, Duration timeout, const Patience& patience);
 /// The daemon's side: performs the call, and fills in its answer.
-void answer_sync(Store& store, SyncCall& call, const Patience& patience);
+void answer_sync(Filesystem& filesystem, SyncCall& call, const Patience& patience);
 /// The command's side: throws what the daemon threw.
 void call_sync(const Path& mount_point, SyncCall::Scope scope, Duration timeout);
 

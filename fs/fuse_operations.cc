@@ -284,7 +284,7 @@ void ioctl(fuse_req_t raw, fuse_ino_t id, unsigned command, void* /*address*/, f
     if (id != kRootNode || command != kSyncIoctl || input_size != sizeof(SyncCall)) return request.reply_errno(ENOTTY);
     SyncCall call;
     std::memcpy(&call, input, sizeof call);
-    answer_sync(fs.volume.store, call, request.patience());
+    answer_sync(fs, call, request.patience());
     fuse_reply_ioctl(raw, 0, &call, sizeof call);
   });
 }

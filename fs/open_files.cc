@@ -125,6 +125,19 @@ void OpenFiles::release(HandleId id) {
   rest_if_idle(volume_, closed.file);
 }
 
+void OpenFiles::require_closed_queued() {
+  const Lock lock(volume_.mutex);
+  for (const std::shared_ptr<FileNode>& file : volume_.open_files) {
+    if (file->writers > 0 || !file->unsaved || file->unsaved->draft != Unsaved::Draft::current) continue;
+    try {
+      save(volume_, *file);
+    } catch (const Error& error) {
+      throw Error(Fault::pending,
+                  file->record.key.display() + " is kept here, and can't be queued yet: " + error.what());
+    }
+  }
+}
+
 void OpenFiles::release_all() {
   const Lock lock(volume_.mutex);
   for (const std::shared_ptr<FileNode>& file : volume_.open_files) save(volume_, *file);

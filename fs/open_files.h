@@ -31,6 +31,8 @@ class OpenFiles {
   void sync(HandleId id);
   /// The last descriptor and mapping are gone.
   void release(HandleId id);
+  /// Throws Fault::pending if a file whose `close` succeeded still can't be queued.
+  void require_closed_queued();
   /// Saves every file, when the kernel has unmounted us without a word about their last closes.
   void release_all();
 

@@ -88,3 +88,16 @@ complains_of_space() { complains m " full" || complains m "No space left on devi
   branches_match_log
   repo_is_sound
 }
+
+@test "sync doesn't succeed while a closed file can't be queued" {
+  mount_on m
+  exec 5>m/k
+  printf x >&5
+  touch control/full-state
+  exec 5>&-
+  run -4 gitkv -s m sync
+  has "$output" "k is kept here"
+  rm control/full-state
+  gitkv -s m sync
+  is "$(fresh get k)" x
+}
