@@ -6,6 +6,9 @@ load ../support/common
 setup() {
   common_setup
   git init -q --bare -b main "$REPO"
+  # libfaketime moves git's clock but not its files' times, so its own gc would take the objects of a push that is
+  # under way for old garbage.
+  in_repo config gc.pruneExpire never
 }
 
 # drive DRIVER...: shows its seed and its totals even when it passes.
