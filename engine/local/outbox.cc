@@ -1,6 +1,7 @@
 #include "engine/local/outbox.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/record/encoding.h"
 #include "engine/record/expiry.h"
@@ -34,16 +35,18 @@ WriteId Outbox::add(std::vector<Edit> edits) {
   WriteId write;
   database_.transact([&] {
     write = next_write();
-    std::erase_if(edits, [&](const Edit& edit) {
-      if (edit.change.action != Action::remove) return false;
-      const std::optional<Change> creation = cancel_creation(edit.change.key);
-      if (!creation) return false;
-      // Nobody will hear of the cancelled name, so a file that moves on from it comes from where that one came.
-      for (Edit& other : edits) {
-        if (other.change.renamed_from == creation->key.uuid()) other.change.renamed_from = creation->renamed_from;
-      }
-      return true;
-    });
+    std::set<Uuid> cancelled;
+    for (const Edit& edit : edits) {
+      const Key& key = edit.change.key;
+      const bool moves_on =
+          std::ranges::any_of(edits, [&](const Edit& other) { return other.change.renamed_from == key.uuid(); });
+      if (edit.change.action == Action::remove && cancel_creation(key, moves_on)) cancelled.insert(key.uuid());
+    }
+    std::erase_if(edits, [&](const Edit& edit) { return cancelled.contains(edit.change.key.uuid()); });
+    for (Edit& edit : edits) {
+      // Nobody will hear of a cancelled name.
+      if (cancelled.contains(edit.change.renamed_from.value_or(Uuid()))) edit.change.renamed_from.reset();
+    }
     for (Edit& edit : edits) queue(write, std::move(edit));
   });
   return write;
@@ -102,19 +105,21 @@ std::optional<Value> Outbox::value_after_append(const std::optional<Record>& see
   return edit.content.value().value;
 }
 
-std::optional<Change> Outbox::cancel_creation(const Key& key) {
+bool Outbox::cancel_creation(const Key& key, bool moves_on) {
   const ChangeId sent = sent_through();
   std::vector<ChangeId> chain;
   for (auto queued = find(index_.last_change(key.uuid())); queued && queued->id > sent;
        queued = find(queued->previous)) {
     chain.push_back(queued->id);
     const Change& change = queued->change;
+    // Erasure follows a published record from name to name, so none of those may be left out.
+    if (moves_on && change.renamed_from) return false;
     if (change.base->blob || !(change.action == Action::replace || change.writes_value())) continue;
     if (const std::optional<Queued> before = find(queued->previous)) {
       if (before->change.action != Action::remove) continue;
     } else if (change.key.space() != Key::Space::record) {
       const std::optional<Entry> published = index_.published(key.uuid());
-      if (published && published->exists()) return std::nullopt;
+      if (published && published->exists()) return false;
     }
     for (const ChangeId id : chain) erase(id);
     if (find(queued->previous)) {
@@ -122,9 +127,9 @@ std::optional<Change> Outbox::cancel_creation(const Key& key) {
     } else {
       index_.clear_queued(key);
     }
-    return change;
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
 WriteId Outbox::add_exact(std::vector<Edit> edits, Time time) {

@@ -87,8 +87,8 @@ class Outbox {
   /// If the change creates its key, keeps it from inheriting from an expired record, and gives it its directory's ttl.
   void start_afresh(const std::optional<Entry>& seen, Change& change, Time time);
   std::optional<Value> value_after_append(const std::optional<Record>& seen, const Edit& edit);
-  /// If the key was created by changes that are all unsent, removes them and returns the first.
-  std::optional<Change> cancel_creation(const Key& key);
+  /// If the key was created by changes that are all unsent, removes them. `moves_on` says that it is being renamed.
+  bool cancel_creation(const Key& key, bool moves_on);
   void set_aside(const Queued& queued, const std::string& reason);
 
   ChangeId insert(const Queued& queued);

@@ -301,3 +301,16 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   on m put k now
   is "$(fresh get k --at -7d) $(fresh get k --at "$(date +%s)")" "10 now"
 }
+
+@test "purge follows a record through names that it had only while queued" {
+  on m init
+  on m put a SECRET
+  on m put t temporary --no-wait
+  on m mv a t --no-wait
+  on m put a unrelated --no-wait
+  on m mv t b --no-wait
+  on m put b clean
+  on m purge b
+  run ! stored SECRET
+  is "$(fresh get a)" unrelated
+}
