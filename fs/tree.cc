@@ -225,7 +225,8 @@ void Tree::move_nodes(const Key& from, const Key& to) {
   for (FileNode* file : volume_.nodes.versions(from.uuid())) {
     volume_.nodes.rekey(*file, to);
     file->record.queued = true;
-    if (const std::optional<Record> moved = file->stored ? volume_.store.find(to.uuid()) : std::nullopt) {
+    const bool has_unsaved_expiry = file->unsaved && file->unsaved->change.expires;
+    if (const auto moved = file->stored && !has_unsaved_expiry ? volume_.store.find(to.uuid()) : std::nullopt) {
       file->record.expires = moved->expires;
       file->record.ttl = moved->ttl;
     }

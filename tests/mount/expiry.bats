@@ -310,3 +310,16 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   set_clock '2027-03-09 12:00:00' fast-clock
   CLOCK=$HOME/fast-clock run -1 on n put lock n --if-absent
 }
+
+@test "an open file keeps through a rename the expiry that it has yet to save" {
+  mount_on m
+  echo old >m/k
+  exec 5<>m/k
+  echo new >&5
+  set_ttl m/k 2d
+  mv m/k m/moved
+  is "$(expiry m/moved)" 2027-03-03
+  exec 5>&-
+  gitkv -s m sync
+  is "$(tags)" "$(tag_of moved 2027-03-03)"
+}
