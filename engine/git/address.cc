@@ -1,7 +1,5 @@
 #include "engine/git/address.h"
 
-#include <algorithm>
-
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
@@ -50,14 +48,17 @@ Address scp_address(std::string_view text) {
 }
 
 Address github_address(std::string_view repository) {
-  if (std::ranges::count(repository, '/') != 1 || repository.starts_with('/')) {
-    throw bad_address("gh: needs an owner and a repository");
+  if (repository.ends_with(".git")) repository.remove_suffix(4);
+  std::string_view name = repository;
+  if (!net::is_plain_segment(take_until(name, '/')) || !net::is_plain_segment(name)) {
+    throw bad_address("gh: needs an owner and a repository, of letters, digits, dots, dashes and underscores");
   }
-  return url_address(Address::Scheme::http,
-                     "https://github.com/" + std::string(repository) + (repository.ends_with(".git") ? "" : ".git"));
+  return url_address(Address::Scheme::http, Address::github_server() + "/" + std::string(repository) + ".git");
 }
 
 }  // namespace
+
+std::string Address::github_server() { return net::base_url_in("GITKV_GITHUB_URL").value_or("https://github.com"); }
 
 Address Address::parse(std::string_view text) {
   if (text.empty()) throw bad_address("it is empty");

@@ -70,4 +70,11 @@ std::string Credentials::ask_git(const char* action, const std::optional<net::Lo
   return run(program, patience).output;
 }
 
+std::string trusted_authorities(const Address& address) {
+  if (!address.text.starts_with("https://")) return "";
+  if (const auto named = environment("GIT_SSL_CAINFO")) return *named;
+  const Exit exit = run(git_program({"config", "--type=path", "--get-urlmatch", "http.sslCAInfo", address.text}), {});
+  return std::string(chomp(exit.output));
+}
+
 }  // namespace gitkv::git

@@ -34,4 +34,7 @@ class Credentials {
   bool confirmed_ = true;
 };
 
+/// The file of certificate authorities that git would trust for `address`; empty for the system's.
+std::string trusted_authorities(const Address& address);
+
 }  // namespace gitkv::git

@@ -3,18 +3,10 @@
 #include "engine/base/error.h"
 #include "engine/git/credentials.h"
 #include "engine/git/transport.h"
-#include "engine/net/http.h"
+#include "engine/net/rate_limit.h"
 
 namespace gitkv::git {
 namespace {
-
-/// The certificate authorities that git would trust for `address`; empty for the system's.
-std::string trusted_authorities(const Address& address) {
-  if (!address.text.starts_with("https://")) return "";
-  if (const auto named = environment("GIT_SSL_CAINFO")) return *named;
-  const Exit exit = run(git_program({"config", "--type=path", "--get-urlmatch", "http.sslCAInfo", address.text}), {});
-  return std::string(chomp(exit.output));
-}
 
 class HttpTransport final : public Transport {
  public:
@@ -58,7 +50,11 @@ class HttpTransport final : public Transport {
     for (int attempt = 1;; ++attempt) {
       request.login = credentials_.current();
       const net::Response response = client_.send(request, sink, patience);
-      if (const std::scoped_lock lock(mutex_); response.date) last_date_.emplace(*response.date, now());
+      if (const std::optional<Time> date = response.time("date")) {
+        const std::scoped_lock lock(mutex_);
+        last_date_.emplace(*date, now());
+      }
+      net::check_rate_limit(response, url_);
       if (response.status == 200) return credentials_.confirm(patience);
       if (response.status != 401 || attempt == kAttemptsMax || !credentials_.replace(request.login, patience)) {
         throw failure(response, request.login.has_value());
@@ -67,8 +63,7 @@ class HttpTransport final : public Transport {
   }
 
   [[nodiscard]] Error failure(const net::Response& response, bool logged_in) const {
-    const std::string words = response.text.empty() ? "" : ": " + one_line(response.text);
-    const std::string status = fmt::format("(HTTP {}{})", response.status, words);
+    const std::string status = "(" + response.summary() + ")";
     switch (response.status) {
       case 401:
         return {Fault::denied, fmt::format("{} {} {}; {}", url_, logged_in ? "refused the token" : "wants a token",

@@ -1,6 +1,7 @@
 #include "engine/net/http.h"
 
 #include <curl/curl.h>
+#include <fmt/core.h>
 
 #include <array>
 
@@ -10,6 +11,10 @@
 
 namespace gitkv::net {
 namespace {
+
+constexpr size_t kErrorBodyMax = 64 << 10;
+
+std::string host_of(const Request& request) { return parse_url(request.url).value_or(Url()).host; }
 
 /// One request and its response.
 class Transfer {
@@ -25,7 +30,8 @@ class Transfer {
     set(CURLOPT_USERAGENT, "git/2.0 (gitkv " GITKV_VERSION ")");
     set(CURLOPT_ACCEPT_ENCODING, "");
     set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_FOLLOWLOCATION, long{request.follows_redirects});
     set(CURLOPT_MAXREDIRS, 5L);
     set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_ALL});
     set(CURLOPT_REDIR_PROTOCOLS_STR, request.url.starts_with("https:") ? "https" : "http,https");
@@ -38,6 +44,11 @@ class Transfer {
     if (request.body) {
       set(CURLOPT_POSTFIELDS, request.body->data());
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+    }
+    if (!request.method.empty()) set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    if (request.bearer_token) {
+      set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+      set(CURLOPT_XOAUTH2_BEARER, request.bearer_token->c_str());
     }
     if (request.login) {
       set(CURLOPT_USERNAME, request.login->user.c_str());
@@ -65,17 +76,15 @@ class Transfer {
     const CURLMsg* message = curl_multi_info_read(multi_, &more);
     const CURLcode code = message != nullptr ? message->data.result : CURLE_FAILED_INIT;
     if (code == CURLE_PEER_FAILED_VERIFICATION) {
-      throw Error(Fault::denied, "cannot trust " + host() + ": " + one_line(cause_.data()) +
+      throw Error(Fault::denied, "cannot trust " + host_of(request_) + ": " + one_line(cause_.data()) +
                                      "; if its authority is private, name that in GIT_SSL_CAINFO");
     }
     if (code != CURLE_OK && !enough_) throw unreachable(cause_[0] != '\0' ? cause_.data() : curl_easy_strerror(code));
     response_.status = get<long>(CURLINFO_RESPONSE_CODE);
-    curl_header* date = nullptr;
-    if (curl_easy_header(easy_.get(), "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK) {
-      if (const time_t seconds = curl_getdate(date->value, nullptr); seconds > 0)
-        response_.date = to_time({seconds, 0});
+    for (curl_header* at = nullptr; (at = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, at)) != nullptr;) {
+      response_.headers[lowercase(at->name)] = at->value;
     }
-    return response_;
+    return std::move(response_);
   }
 
  private:
@@ -85,10 +94,9 @@ class Transfer {
 
   bool take(std::string_view bytes) {
     if (get<long>(CURLINFO_RESPONSE_CODE) != 200) {
-      const char* type = get<char*>(CURLINFO_CONTENT_TYPE);
-      if (type != nullptr && contains(type, "text/plain")) response_.text = bytes.substr(0, 200);
-      enough_ = true;
-      return false;
+      response_.body += bytes.substr(0, kErrorBodyMax - response_.body.size());
+      enough_ = response_.body.size() == kErrorBodyMax;
+      return !enough_;
     }
     try {
       sink_(bytes);
@@ -99,10 +107,9 @@ class Transfer {
     }
   }
 
-  [[nodiscard]] std::string host() const { return parse_url(request_.url).value_or(Url()).host; }
-
   [[nodiscard]] Error unreachable(std::string_view cause) const {
-    return {Fault::unreachable, "cannot reach " + host() + ": " + one_line(cause) + "; check the URL and the network"};
+    return {Fault::unreachable,
+            "cannot reach " + host_of(request_) + ": " + one_line(cause) + "; check the URL and the network"};
   }
 
   template <typename Option>
@@ -130,6 +137,21 @@ class Transfer {
 
 }  // namespace
 
+std::string_view Response::header(std::string_view name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? std::string_view() : found->second;
+}
+
+std::optional<Time> Response::time(std::string_view name) const {
+  const time_t seconds = curl_getdate(std::string(header(name)).c_str(), nullptr);
+  return seconds > 0 ? to_time({seconds, 0}) : std::optional<Time>();
+}
+
+std::string Response::summary() const {
+  const std::string words = contains(header("content-type"), "text/plain") ? one_line(body.substr(0, 200)) : "";
+  return fmt::format("HTTP {}{}{}", status, words.empty() ? "" : ": ", words);
+}
+
 struct HttpClient::Connections {
   Handle<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
 };
@@ -151,6 +173,18 @@ Response HttpClient::send(const Request& request, const Sink& sink, const Patien
   Response response = Transfer(connections->multi.get(), request, authorities_, sink).complete(patience);
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(connections));
+  return response;
+}
+
+Response HttpClient::fetch(const Request& request, uint64_t bytes_max, const Patience& patience) {
+  std::string body;
+  const Sink collect = [&](std::string_view bytes) {
+    if (bytes.size() > bytes_max - body.size())
+      throw Error(Fault::unreachable, host_of(request) + " sent more than was asked for");
+    body += bytes;
+  };
+  Response response = send(request, collect, patience);
+  if (response.status == 200) response.body = std::move(body);
   return response;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,19 +22,30 @@ struct Login {
 struct Request {
   std::string url;
   std::vector<std::string> headers;
-  /// With a body it is a POST, and otherwise a GET.
+  /// Without a `method`, it is a POST if it has a body, and otherwise a GET.
   std::optional<std::string_view> body;
-  /// Goes to the URL's own host only, never along a redirect to another.
+  std::string method;
+  /// These go to the URL's own scheme, host and port only, never along a redirect to another.
   std::optional<Login> login;
+  std::optional<std::string> bearer_token;
+  bool follows_redirects = true;
   /// The request is given up when no byte moves for this long.
   Duration silence_max{};
 };
 
 struct Response {
   long status = 0;
-  /// For a status other than 200, the start of the body if that is plain text.
-  std::string text;
-  std::optional<Time> date;
+  /// By their names in lower case.
+  std::map<std::string, std::string, std::less<>> headers;
+  /// For a status other than 200, up to 64 KiB of the body.
+  std::string body;
+
+  /// Empty if it is missing.
+  [[nodiscard]] std::string_view header(std::string_view name) const;
+  /// The date that a header holds.
+  [[nodiscard]] std::optional<Time> time(std::string_view name) const;
+  /// As "HTTP 404: Not here", with the start of the body if that is plain text.
+  [[nodiscard]] std::string summary() const;
 };
 
 /// Sends HTTP requests over connections that it keeps open. Safe for many threads.
@@ -47,6 +59,8 @@ class HttpClient {
 
   /// The body of a 200 goes to `sink`, which may throw. Throws Fault::unreachable if no whole response came.
   Response send(const Request& request, const Sink& sink, const Patience& patience);
+  /// As `send`, but the body of a 200 comes in the response too. Throws Fault::unreachable once it passes `bytes_max`.
+  Response fetch(const Request& request, uint64_t bytes_max, const Patience& patience);
 
  private:
   struct Connections;

@@ -2,7 +2,11 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
+
+#include "engine/base/error.h"
 #include "engine/base/handle.h"
+#include "engine/base/text.h"
 
 namespace gitkv::net {
 
@@ -19,12 +23,44 @@ std::optional<Url> parse_url(std::string_view text) {
   };
   std::string host = part(CURLUPART_HOST);
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-  return Url{.user = part(CURLUPART_USER),
+  return Url{.scheme = part(CURLUPART_SCHEME),
+             .user = part(CURLUPART_USER),
              .host = host,
              .port = part(CURLUPART_PORT),
              .path = part(CURLUPART_PATH),
              .has_password = !part(CURLUPART_PASSWORD).empty(),
              .has_query = !part(CURLUPART_QUERY).empty() || !part(CURLUPART_FRAGMENT).empty()};
+}
+
+std::string base_url(std::string_view text, std::string_view what) {
+  text = trim(text);
+  while (text.ends_with('/')) text.remove_suffix(1);
+  const std::optional<Url> url = parse_url(text);
+  if (url && (url->scheme == "https" || url->scheme == "http") && url->user.empty() && !url->has_password &&
+      !url->has_query) {
+    return std::string(text);
+  }
+  // The text isn't quoted, since it may hold a password.
+  throw Error(Fault::invalid, std::string(what) + " must be a URL such as https://example.org, with no login or query");
+}
+
+std::optional<std::string> base_url_in(const char* variable) {
+  const std::optional<std::string> text = environment(variable);
+  return text ? base_url(*text, variable) : text;
+}
+
+std::string origin_of(std::string_view url) {
+  const std::optional<Url> parts = parse_url(url);
+  if (!parts) return "";
+  const std::string host = contains(parts->host, ":") ? "[" + parts->host + "]" : lowercase(parts->host);
+  return parts->scheme + "://" + host + (parts->port.empty() ? "" : ":" + parts->port);
+}
+
+bool is_plain_segment(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return c < 0x80 && (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.');
+  };
+  return !text.empty() && text != "." && text != ".." && std::ranges::all_of(text, is_plain);
 }
 
 }  // namespace gitkv::net
