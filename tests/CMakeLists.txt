@@ -1,3 +1,4 @@
+add_subdirectory(bench)
 add_subdirectory(faults)
 add_subdirectory(model)
 add_subdirectory(support)
