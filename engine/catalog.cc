@@ -4,13 +4,14 @@
 
 #include "engine/base/error.h"
 #include "engine/local/index.h"
+#include "engine/crypto/sealing.h"
+#include <algorithm>
 
 namespace gitkv {
 
 using namespace local;
 
-Catalog::Catalog(Database& database, std::optional<Moment> moment)
-    : database_(&database),
+Catalog::Catalog(Database& database, crypto::Sealing& sealing, std::optional<Moment> moment) : database_(&database), sealing_(&sealing),
       revision_(moment ? moment->revision : std::optional<Revision>()),
       day_(moment ? moment->day : ExpiryDay::of(wall_time())) {}
 
@@ -19,7 +20,10 @@ void Catalog::require_history() const {
   throw Error(Fault::unreachable, "some history has just been erased, and the rest must be read again; try again");
 }
 
+std::string Catalog::prefix_of(std::string_view path) const { return directory_prefix(sealing_->disguise(path, true)); }
+
 auto Catalog::query(std::string_view from, std::string_view end) const {
+ sealing_->shelve(*database_);
   if (!revision_) {
     return database_->query(R"(
         SELECT name, published, queued FROM records
@@ -45,39 +49,42 @@ std::optional<Record> Catalog::find(const Uuid& uuid) const {
                                                uuid.key_commit, revision_->number);
   if (!rows.next()) return std::nullopt;
   Record record = read_record(rows, 0);
+ sealing_->reveal(record);
   return record.is_present_on(day_) ? std::move(record) : std::optional<Record>();
 }
 
 bool Catalog::is_directory(std::string_view path) const {
-  const std::string prefix = directory_prefix(path);
+  const std::string prefix = prefix_of(path);
   return path.empty() || query(prefix, end_of(prefix)).next();
 }
 
 bool Catalog::has_children(std::string_view path) const {
-  const std::string prefix = directory_prefix(path);
+  const std::string prefix = prefix_of(path);
   return query(just_after(prefix), end_of(prefix)).next();
 }
 
 std::vector<Child> Catalog::next_children(std::string_view path, std::string& cursor, size_t count_max) const {
-  const std::string prefix = directory_prefix(path);
+  const std::string prefix = prefix_of(path);
   if (cursor.empty()) cursor = just_after(prefix);
   std::vector<Child> children;
   for (bool more = true; more && children.size() < count_max;) {
     more = false;
     Database::Rows rows = query(cursor, end_of(prefix));
     for (bool has_row = rows.next(); has_row && children.size() < count_max;) {
-      const std::string name(rows.bytes(0).substr(prefix.size()));
-      if (const size_t slash = name.find('/'); slash != std::string::npos) {
-        children.push_back({name.substr(0, slash), std::nullopt});
-        cursor = end_of(prefix + name.substr(0, slash + 1));
+      const std::string row(rows.bytes(0));
+      Record record = read_record(rows, 1);
+      sealing_->reveal(record);
+      std::string name(name_beneath(path, record.key.string().value()));
+      if (const size_t slash = row.find('/', prefix.size()); slash != std::string::npos) {
+        children.push_back({std::move(name), std::nullopt});
+        cursor = end_of(row.substr(0, slash + 1));
         more = true;
         break;
       }
-      Record record = read_record(rows, 1);
-      cursor = just_after(rows.bytes(0));
+      cursor = just_after(row);
       has_row = rows.next();
-      const bool may_be_hidden = has_row && rows.bytes(0).substr(prefix.size()).starts_with(name);
-      if (!may_be_hidden || !is_directory(join_path(path, name))) children.push_back({name, std::move(record)});
+      const bool may_be_hidden = has_row && rows.bytes(0).starts_with(row);
+      if (!may_be_hidden || !is_directory(join_path(path, name))) children.push_back({std::move(name), std::move(record)});
     }
   }
   return children;
@@ -138,13 +145,28 @@ std::vector<Record> Catalog::conflicts() const {
 std::vector<Catalog::Row> Catalog::read(std::string_view from, std::string_view end, size_t count_max) const {
   std::vector<Row> page;
   Database::Rows rows = query(from, end);
-  while (page.size() < count_max && rows.next()) page.push_back({std::string(rows.bytes(0)), read_record(rows, 1)});
+  while (page.size() < count_max && rows.next()) {
+    sealing_->reveal(page.emplace_back(Row{std::string(rows.bytes(0)), read_record(rows, 1)}).record);
+  }
   return page;
 }
 
 void Catalog::for_each(char shelf, std::string_view prefix, const std::function<void(Row&)>& visit) const {
+  const std::string start = std::string(1, shelf).append(prefix);
+  if (shelf == kConflicts || !sealing_->is_on()) return for_each_row(start, visit);
+  // Disguised names keep their directory, but not their order.
+  std::vector<Row> rows;
+  const std::string directory = prefix_of(parent_path(prefix));
+  for_each_row(shelf == kPaths ? directory : std::string(1, shelf), [&](Row& row) {
+    row.name = plain_row_name(row.record.key);
+    if (row.name.starts_with(start)) rows.push_back(std::move(row));
+  });
+  std::ranges::sort(rows, {}, &Row::name);
+  for (Row& row : rows) visit(row);
+}
+
+void Catalog::for_each_row(std::string from, const std::function<void(Row&)>& visit) const {
   constexpr size_t kPageRows = 1000;
-  std::string from = std::string(1, shelf).append(prefix);
   for (const std::string end = end_of(from);;) {
     std::vector<Row> page = read(from, end, kPageRows);
     if (!page.empty()) from = just_after(page.back().name);

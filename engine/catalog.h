@@ -8,6 +8,9 @@
 #include "engine/record/record.h"
 
 namespace gitkv {
+namespace crypto {
+class Sealing;
+}
 namespace local {
 class Database;
 }
@@ -16,10 +19,10 @@ class Database;
 /// It is cheap to copy, and must not outlive its Store.
 class Catalog {
  public:
-  explicit Catalog(local::Database& database, std::optional<Moment> moment = std::nullopt);
+  Catalog(local::Database& database, crypto::Sealing& sealing, std::optional<Moment> moment = std::nullopt);
 
   /// The same store at a moment that Store::at has made readable.
-  [[nodiscard]] Catalog at(const Moment& moment) const { return Catalog(*database_, moment); }
+  [[nodiscard]] Catalog at(const Moment& moment) const { return Catalog(*database_, *sealing_, moment); }
 
   /// Nothing if the key is absent.
   [[nodiscard]] std::optional<Record> find(const Uuid& uuid) const;
@@ -50,9 +53,13 @@ class Catalog {
   [[nodiscard]] auto query(std::string_view from, std::string_view end) const;
   [[nodiscard]] std::vector<Row> read(std::string_view from, std::string_view end, size_t count_max) const;
   void for_each(char shelf, std::string_view prefix, const std::function<void(Row&)>& visit) const;
-  void require_history() const;
+  void for_each_row(std::string from, const std::function<void(Row&)>& visit) const;
+void require_history() const;
+  /// What the rows beneath the directory `path` start with.
+  [[nodiscard]] std::string prefix_of(std::string_view path) const;
 
   local::Database* database_;
+ crypto::Sealing* sealing_;
   /// Nothing for the present.
   std::optional<Revision> revision_;
   ExpiryDay day_;

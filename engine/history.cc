@@ -4,16 +4,18 @@
 
 #include "engine/local/index.h"
 #include "engine/record/encoding.h"
+#include "engine/crypto/sealing.h"
 
 namespace gitkv {
 namespace {
 
 /// From columns of entry and time. The time may have been corrected since the entry was written.
-std::vector<Entry> read_entries(local::Database::Rows rows) {
+std::vector<Entry> read_entries(crypto::Sealing& sealing, local::Database::Rows rows) {
   std::vector<Entry> entries;
   while (rows.next()) {
     entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
     entries.back().published = from_unix_milliseconds(rows.integer(1));
+ sealing.reveal(entries.back());
   }
   return entries;
 }
@@ -21,7 +23,7 @@ std::vector<Entry> read_entries(local::Database::Rows rows) {
 }  // namespace
 
 std::vector<Entry> History::versions(const Uuid& uuid, std::optional<Revision> only) const {
-  return read_entries(database_->query(R"(
+  return read_entries(*sealing_, database_->query(R"(
       SELECT entry, time FROM versions JOIN revisions USING (revision)
       WHERE uuid = ? AND revision BETWEEN ? AND ? ORDER BY revision, ordinal)",
                                        uuid.key_commit, only.value_or(Revision()).number,
@@ -30,7 +32,7 @@ std::vector<Entry> History::versions(const Uuid& uuid, std::optional<Revision> o
 
 void History::for_each(const std::function<void(const Entry&)>& visit) const {
   for (Place after;;) {
-    const std::vector<Entry> page = read_entries(database_->query(R"(
+    const std::vector<Entry> page = read_entries(*sealing_, database_->query(R"(
         SELECT entry, time FROM versions JOIN revisions USING (revision)
         WHERE (versions.revision, ordinal) > (?, ?) ORDER BY versions.revision, ordinal LIMIT 1000)",
                                                                   after.revision.number, after.ordinal));
@@ -42,20 +44,23 @@ void History::for_each(const std::function<void(const Entry&)>& visit) const {
 
 std::optional<Key> History::key_of(const Uuid& uuid) const {
   const std::vector<Entry> any =
-      read_entries(database_->query("SELECT entry, 0 FROM versions WHERE uuid = ? LIMIT 1", uuid.key_commit));
+      read_entries(*sealing_, database_->query("SELECT entry, 0 FROM versions WHERE uuid = ? LIMIT 1", uuid.key_commit));
   return any.empty() ? std::optional<Key>() : any.front().key;
 }
 
 std::set<std::string> History::names_in(std::string_view path, size_t count_max) const {
-  const std::string prefix = local::directory_prefix(path);
+  const std::string prefix = local::directory_prefix(sealing_->disguise(path, true));
+ sealing_->shelve(*database_);
   std::set<std::string> names;
   for (std::string from = local::just_after(prefix); names.size() < count_max;) {
-    auto rows = database_->query("SELECT name FROM versions WHERE name >= ? AND name < ? ORDER BY name", from,
+    auto rows = database_->query("SELECT name, entry FROM versions WHERE name >= ? AND name < ? ORDER BY name", from,
                                  local::end_of(prefix));
     if (!rows.next()) break;
     const std::string_view name = rows.bytes(0);
     const size_t slash = name.find('/', prefix.size());
-    names.emplace(name.substr(0, slash).substr(prefix.size()));
+    Key key = decode_entry(rows.bytes(1), Trust::ours).key;
+ sealing_->reveal(key);
+ names.emplace(name_beneath(path, key.string().value()));
     from = slash == std::string_view::npos ? local::just_after(name) : local::end_of(name.substr(0, slash + 1));
   }
   return names;
@@ -72,7 +77,7 @@ Time History::time_of(Revision revision) const {
 }
 
 std::vector<Entry> History::outdated_by(Revision revision) const {
-  return read_entries(database_->query("SELECT entry, 0 FROM versions WHERE until <= ?", revision.number));
+  return read_entries(*sealing_, database_->query("SELECT entry, 0 FROM versions WHERE until <= ?", revision.number));
 }
 
 }  // namespace gitkv

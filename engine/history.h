@@ -8,6 +8,9 @@
 #include "engine/record/entry.h"
 
 namespace gitkv {
+namespace crypto {
+class Sealing;
+}
 namespace local {
 class Database;
 }
@@ -16,7 +19,7 @@ class Database;
 /// It is cheap to copy, and must not outlive its Store.
 class History {
  public:
-  explicit History(local::Database& database) : database_(&database) {}
+  History(local::Database& database, crypto::Sealing& sealing) : database_(&database), sealing_(&sealing) {}
 
   /// A key's versions, oldest first: all, or those of one revision.
   [[nodiscard]] std::vector<Entry> versions(const Uuid& uuid, std::optional<Revision> only = std::nullopt) const;
@@ -34,6 +37,7 @@ class History {
 
  private:
   local::Database* database_;
+ crypto::Sealing* sealing_;
 };
 
 }  // namespace gitkv

@@ -2,6 +2,7 @@
 
 #include "engine/erasure/collector.h"
 #include "engine/store.h"
+#include "engine/contents.h"
 
 namespace gitkv {
 
@@ -16,7 +17,10 @@ struct Parts {
   /// Finds the changes that were made by hand, and logs them if we may.
   void scan_refs(const Patience& patience);
 
-  std::optional<std::string> last_error();
+  /// What must follow a push of records.
+ void finish_sending(const Patience& patience);
+
+std::optional<std::string> last_error();
   /// Caches the values that were published after `cursor`.
   void prefetch(local::Index::ValueCursor& cursor, const Patience& patience);
 
@@ -29,8 +33,11 @@ struct Parts {
   git::Remote remote;
   read::LogFollower follower{state, remote};
   read::ValueReader values;
+ crypto::Vault vault;
+ crypto::Sealing sealing{vault};
+ Contents contents{state, vault, sealing, values};
   publish::Publisher publisher;
-  read::HistoryLoader history{state, remote, follower};
+  read::HistoryLoader history{state, remote, follower, sealing};
   erasure::Collector collector{state, remote, publisher, history};
 
  private:

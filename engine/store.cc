@@ -26,6 +26,7 @@ Store::~Store() {
   background_.reset();
   try {
     parts_->state.cache.trim_finally();
+ parts_->state.scrub_if_due();
   } catch (const Error&) {
     // The next process to add a value trims instead.
   }
@@ -46,16 +47,20 @@ void Store::stop_upkeep() {
 
 bool Store::is_attended() { return parts_->state.directory.is_anyone_present(); }
 
-Catalog Store::present() { return Catalog(parts_->state.database); }
+Catalog Store::present() { return {parts_->state.database, parts_->sealing}; }
+
+Key Store::bind(Key key) { return parts_->sealing.bind(std::move(key)); }
 
 Published Store::find_published(const Uuid& uuid) {
-  const std::optional<Entry> entry = parts_->state.index.published(uuid);
+  std::optional<Entry> entry = parts_->state.index.published(uuid);
+ if (entry) parts_->sealing.reveal(*entry);
   return {entry && entry->is_present_on(ExpiryDay::of(parts_->exact_time())) ? entry : std::nullopt,
           Condition::unchanged(entry)};
 }
 
 std::optional<Key> Store::key_of(const Uuid& uuid) {
-  const std::optional<Record> record = parts_->state.index.find(uuid);
+  std::optional<Record> record = parts_->state.index.find(uuid);
+ if (record) parts_->sealing.reveal(record->key);
   return record && record->key.space() != Key::Space::directory ? record->key : std::optional<Key>();
 }
 
@@ -64,16 +69,31 @@ std::string_view Store::state_of(const Record& record) {
   return parts_->state.outbox.is_rejected(record.key.uuid()) ? "rejected" : "queued";
 }
 
-Bytes Store::read(const Value& value, const Patience& patience) { return parts_->values.read(value, patience); }
+Bytes Store::read(const Entry& entry, const Patience& patience) { return parts_->contents.read(entry, patience); }
 
-Bytes Store::read_cached(const Value& value) {
-  std::optional<std::string> bytes = parts_->state.cache.get(value);
-  return bytes ? std::make_shared<const std::string>(std::move(*bytes)) : nullptr;
+Bytes Store::read_cached(const Entry& entry) {
+  std::optional<std::string> bytes = parts_->state.cache.get(entry.value);
+  return bytes ? parts_->contents.open(entry, std::make_shared<const std::string>(std::move(*bytes))) : nullptr;
 }
 
 void Store::prefetch(const std::vector<Value>& values, const Patience& patience) {
   parts_->state.cache.trim();
   parts_->values.prefetch(values, patience);
+}
+
+void Store::for_each_value(const std::vector<Record>& records, const Patience& patience, const std::function<void(const Record&, const Bytes&)>& visit) {
+  constexpr uint64_t kPageBytes = 16 << 20;
+  constexpr size_t kPageValues = 4000;
+  for (size_t done = 0; done < records.size();) {
+    std::vector<Value> page;
+    for (uint64_t bytes = 0; done + page.size() < records.size() && bytes < kPageBytes && page.size() < kPageValues;) {
+      bytes += page.emplace_back(records[done + page.size()].value).size;
+    }
+    prefetch(page, patience);
+    for (const size_t end = done + page.size(); done < end; ++done) {
+      visit(records[done], records[done].value.blob ? read(records[done], patience) : nullptr);
+    }
+  }
 }
 
 uint64_t Store::version() { return parts_->state.database.version() + ExpiryDay::of(wall_time()).number; }
@@ -101,31 +121,34 @@ uint64_t Store::queue_length() { return parts_->state.outbox.summary().changes; 
 
 std::vector<Rejection> Store::rejections() {
   std::vector<Rejection> all;
-  for (const local::Queued& queued : parts_->state.outbox.rejected())
-    all.push_back({queued.change.key, *queued.rejection});
+  for (local::Queued& queued : parts_->state.outbox.rejected()) {
+ parts_->sealing.reveal(queued.change.key);
+ all.push_back({queued.change.key, *queued.rejection});
+}
   return all;
 }
 
 void Store::write(std::vector<Edit> edits) {
   require_writable();
-  parts_->state.outbox.add(std::move(edits));
+  parts_->contents.prepare(edits, wall_time());
+ parts_->state.outbox.add(std::move(edits));
 }
 
-void Store::move(const Record& record, const Key& to) {
-  Change arrival = Change::copy_of(record, to);
-  arrival.renamed_from = record.key.uuid();
-  if (const std::optional<Record> replaced = find(to.uuid()); replaced && replaced->is_record())
-    keep_expiry_of(*replaced, arrival, wall_time());
-  Change departure(record.key, Change::Action::remove);
+void Store::move(const Record& record, const Key& to, const Patience& patience) {
+Change departure(record.key, Change::Action::remove);
   departure.base = Base::of(record);
-  write({{std::move(arrival), std::nullopt}, {std::move(departure), std::nullopt}});
+  write({parts_->contents.arrival(record, bind(to), patience), {std::move(departure), std::nullopt}});
 }
 
 void Store::together(const std::function<void()>& work) { parts_->state.database.transact(work); }
 
 void Store::flush() { parts_->state.database.sync(); }
 
-void Store::keep_draft(uint64_t number, const Edit& edit) { parts_->state.drafts.keep(number, edit); }
+void Store::keep_draft(uint64_t number, const Edit& edit) {
+ std::vector<Edit> edits{edit};
+ parts_->contents.prepare(edits, wall_time());
+ parts_->state.drafts.keep(number, edits.front());
+}
 
 void Store::discard_draft(uint64_t number) { parts_->state.drafts.discard(number); }
 

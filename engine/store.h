@@ -15,6 +15,7 @@
 #include "engine/git/address.h"
 #include "engine/history.h"
 #include "engine/status.h"
+#include "engine/crypto/password.h"
 
 namespace gitkv {
 
@@ -39,6 +40,7 @@ class Store {
     bool read_only = false;
     /// A checkpoint is written at least this often.
     uint64_t checkpoint_revisions = 256;
+ PasswordSource password;
   };
 
   /// Opens the local state, and queues what a dead mount left unfinished. It doesn't contact the repository.
@@ -86,23 +88,27 @@ class Store {
 
   // Reading.
 
-  /// The keys as they are now, with this machine's queued writes.
+  /// The key with the UUID that it has in this store, which in a sealed one takes the password.
+ Key bind(Key key);
+/// The keys as they are now, with this machine's queued writes.
   Catalog present();
   std::optional<Record> find(const Uuid& uuid) { return present().find(uuid); }
   /// As `find`, but leaves out the queued writes.
   Published find_published(const Uuid& uuid);
-  /// As `refresh` and `find`; but on a machine new to a large store, it reads only that key's part of the log.
-  std::optional<Record> find_fresh(const Uuid& uuid, const Patience& patience);
+  /// As `refresh`, `bind` and `find`; but on a machine new to a large store, it reads only that key's part of the log.
+  std::optional<Record> find_fresh(const Key& key, const Patience& patience);
   /// The key of any record that the store has known, deleted ones too.
   std::optional<Key> key_of(const Uuid& uuid);
   /// "published", "queued" or "rejected".
   std::string_view state_of(const Record& record);
-  /// The value's bytes, checked against their hash.
-  Bytes read(const Value& value, const Patience& patience);
-  /// Null unless they are on this machine.
-  Bytes read_cached(const Value& value);
+  /// The entry's value, checked against its hash and decrypted.
+  Bytes read(const Entry& entry, const Patience& patience);
+  /// Null unless it is on this machine.
+  Bytes read_cached(const Entry& entry);
   /// Caches `values` in few requests, ahead of reading them.
   void prefetch(const std::vector<Value>& values, const Patience& patience);
+  /// Passes on each record with its value, null if it has none, fetching those a few megabytes at a time.
+  void for_each_value(const std::vector<Record>& records, const Patience& patience, const std::function<void(const Record&, const Bytes&)>& visit);
 
   /// Changes whenever anything that the methods above return may have.
   uint64_t version();
@@ -110,6 +116,27 @@ class Store {
   /// How many changes wait to be sent.
   uint64_t queue_length();
   std::vector<Rejection> rejections();
+
+  // Settings and encryption.
+
+  /// One of those in settings.h, as of the last refresh.
+  std::string setting(std::string_view name);
+  /// Throws Fault::invalid for a bad name or value. A change of layout takes as long as the store is large.
+  void configure(std::string_view name, std::string_view value, const Patience& patience);
+
+  enum class Protection { none, password, sealed };
+  Protection protection();
+  /// Whether we have the store's password; it is asked for if need be. Throws Fault::no_key if it is wrong.
+  bool unlock();
+  /// Gives the store its first password, or another, and a new key for what is written from now on. Only a store that
+  /// has never held anything can be sealed.
+  void set_password(std::string_view password, bool seal, const Patience& patience);
+  /// Queues every encrypted record anew, under the newest key. Returns how many there are.
+  uint64_t rekey(const Patience& patience);
+  /// These throw what reading the entry, or writing the key, would for want of the password. The second returns
+  /// whether the value would be encrypted, given Change::encrypt.
+  void require_readable(const Entry& entry);
+  bool check_write(const Key& key, std::optional<bool> encrypt = std::nullopt);
 
   // The past. A machine reads the whole history the first time that it is asked about it.
 
@@ -123,8 +150,6 @@ class Store {
   void watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
              const std::function<void(const std::string&)>& report, const Patience& patience);
 
-  Retention retention();
-  void set_retention(const Retention& retention, const Patience& patience);
   /// Erases the expired records, and the versions that the retention no longer keeps. It needs the host's time, unless
   /// it may `trust_clock`. Upkeep does this once a day.
   Collected collect_garbage(bool trust_clock, const Patience& patience);
@@ -134,10 +159,11 @@ class Store {
   // Writing.
 
   /// Queues edits that will be published in one revision. On return every process here sees them, and they survive
-  /// the death of this one.
+  /// the death of this one. Values are encrypted as is due; to change only that, the value is read, and may be fetched.
   void write(std::vector<Edit> edits);
-  /// Queues the change of a record's key, over whatever has that key now, whose expiry it then takes.
-  void move(const Record& record, const Key& to);
+  /// Queues the change of a record's key, over whatever has that key now, whose expiry it then takes. If either is
+/// encrypted the result is, and the value is read.
+ void move(const Record& record, const Key& to, const Patience& patience = {});
   /// Queues all the writes that `work` makes, or none of them; nothing else changes meanwhile.
   void together(const std::function<void()>& work);
   /// Makes all that was written survive a power cut.

@@ -10,31 +10,17 @@ Moment Store::resolve(const When& when, const Patience& patience) { return parts
 
 Catalog Store::at(const Moment& moment, const Patience& patience) {
   parts_->history.cover(moment.revision, patience);
-  return Catalog(parts_->state.database, moment);
+  return present().at(moment);
 }
 
 History Store::history(const Patience& patience) { return parts_->history.current(patience); }
-
-Retention Store::retention() {
-  const std::optional<log::Position> position = parts_->state.index.position();
-  return position ? position->head.retention() : Retention();
-}
-
-void Store::set_retention(const Retention& retention, const Patience& patience) {
-  require_writable();
-  parts_->publisher.revise(
-      [&](const log::Head& head) -> std::optional<publish::Proposal> {
-        if (head.retention().span == retention.span) return std::nullopt;
-        return publish::Proposal{.settings = {{log::kHistorySetting, retention.text()}}};
-      },
-      patience);
-}
 
 Collected Store::collect_garbage(bool trust_clock, const Patience& patience) {
   require_writable();
   publish(patience);
   parts_->scan_refs(patience);
-  const Collected collected = parts_->collector.collect(trust_clock, patience);
+ refresh(patience);  // It checks the retention's signature.
+ const Collected collected = parts_->collector.collect(trust_clock, patience);
   parts_->state.scrub_if_due();
   return collected;
 }
@@ -50,6 +36,7 @@ Purged Store::purge(const Key& key, const Patience& patience) {
         const Published published = find_published(key.uuid());
         // A commit that was made by hand has the earlier values for its ancestors.
         if (published.entry && published.entry->commit) {
+ if (published.entry->value.is_plaintext()) require_readable(*published.entry);
           edits.push_back({Change::copy_of(*published.entry, key), std::nullopt});
           edits.back().change.condition = published.unchanged;
         }
@@ -87,7 +74,8 @@ void Store::watch(std::optional<Revision> since, const std::function<void(const 
       report(fmt::format("revision {} erased some keys' history, so their changes may be missing", head.epoch.number));
     std::vector<Entry> entries = slice.entries();
     std::erase_if(entries, [&](const Entry& entry) { return entry.revision <= after; });
-    deliver(entries);
+    for (Entry& entry : entries) parts_->sealing.reveal(entry);
+ deliver(entries);
   };
   if (since > reached->head.revision) {
     throw Error(Fault::invalid, fmt::format("the store is only at revision {}", reached->head.revision.number));
@@ -101,6 +89,7 @@ void Store::watch(std::optional<Revision> since, const std::function<void(const 
       if (tip == reached->commit) continue;
       if (!tip) throw log::Diverged("the store's log is missing");
       const log::Slice slice(parts_->remote, tip, *reached, {.past = true}, patience);
+ if (slice.tip().head.keys != reached->head.keys) parts_->refresh(patience);
       pass_on(slice, reached->head.revision);
       reached = slice.tip();
       reported.clear();

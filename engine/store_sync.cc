@@ -31,6 +31,13 @@ void persist(const Patience& patience, int attempts_max, const std::function<voi
   }
 }
 
+bool is_worth_indexing(const log::Head& head) {
+  constexpr uint64_t kWeightMax = 10'000;
+  uint64_t weight = 0;
+  for (const log::Run& run : head.runs) weight += run.weight;
+  return weight <= kWeightMax;
+}
+
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
 }  // namespace
@@ -46,6 +53,7 @@ bool Store::create(const Patience& patience) {
     together([&] {
       parts_->state.index.forget_log();
       parts_->state.versions.forget();
+ parts_->state.safeguards.forget();
     });
     git::LocalRepository::create(address().path);
   }
@@ -71,23 +79,23 @@ void Store::refresh(const Patience& patience) {
   parts_->scan_refs(patience);
 }
 
-std::optional<Record> Store::find_fresh(const Uuid& uuid, const Patience& patience) {
-  constexpr uint64_t kWorthIndexingMax = 10'000;
+std::optional<Record> Store::find_fresh(const Key& key, const Patience& patience) {
   const bool is_new_here = !is_known() && parts_->state.outbox.last() == 0;
-  if (const ObjectId tip =
-          is_new_here ? git::target(parts_->follower.list_log_refs(patience), log::kLogRef) : ObjectId()) {
-    const log::Slice slice(parts_->remote, tip, Revision(), {.only = {{uuid}}}, patience);
-    uint64_t weight = 0;
-    for (const log::Run& run : slice.tip().head.runs) weight += run.weight;
-    if (weight > kWorthIndexingMax) {
-      const std::vector<Entry> entries = slice.entries();
-      return entries.empty() || !entries.back().is_present_on(ExpiryDay::of(wall_time()))
-                 ? std::optional<Record>()
-                 : Record(entries.back(), false);
+  if (const ObjectId tip = is_new_here ? git::target(parts_->follower.list_log_refs(patience), log::kLogRef) : ObjectId()) {
+    const auto part_of = [&](const Key& wanted) { return log::Slice(parts_->remote, tip, Revision(), {.only = {{wanted.uuid()}}}, patience); };
+    const log::Slice slice = part_of(key);
+    if (const log::Head& head = slice.tip().head; !is_worth_indexing(head)) {
+      parts_->state.safeguards.learn(head);
+      parts_->vault.check(head);
+      std::vector<Entry> entries = bind(key) == key ? slice.entries() : part_of(bind(key)).entries();
+      if (entries.empty() || !entries.back().is_present_on(ExpiryDay::of(wall_time()))) return std::nullopt;
+      parts_->sealing.reveal(entries.back());
+      // Whether it may be plaintext is up to its directories too.
+      if (!head.keys || entries.back().value.is_encrypted()) return Record(entries.back(), false);
     }
   }
   refresh(patience);
-  return find(uuid);
+  return find(bind(key).uuid());
 }
 
 void Store::publish(const Patience& patience, int attempts_max) {
@@ -98,7 +106,9 @@ void Store::publish(const Patience& patience, int attempts_max) {
     persist(patience, attempts_max, [&] { parts_->send_through(last, patience); });
   } catch (const Error& error) {
     const local::ChangeId first = parts_->state.outbox.first();
-    if (first == 0 || first > last) return;  // Another process has sent them.
+    const bool is_sent = first == 0 || first > last;
+    if (is_sent && parts_->state.index.position().value().head.unerased.empty()) return;  // By another process.
+    if (is_sent) throw Error(Fault::pending, std::string("the plaintext versions are yet to be erased: ") + error.what());
     const uint64_t count = queue_length();
     const bool was_hasty = error.fault() == Fault::timed_out;
     throw Error(Fault::pending, fmt::format("{} queued here, not yet in the repository: {}",
@@ -114,8 +124,9 @@ void Store::sync(const Patience& patience) {
   publish(patience);
   persist(patience, kUnlimited, [&] {
     refresh(patience);
-    parts_->scan_refs(patience);
-  });
+ parts_->scan_refs(patience);
+ if (!parts_->read_only) parts_->finish_sending(patience);
+ });
   if (!parts_->read_only) throw_if_any(rejections());
 }
 
@@ -146,6 +157,7 @@ void Store::transact(const Plan& plan, const Patience& patience) {
     const Instant start = now();
     std::vector<Edit> edits = plan();
     if (edits.empty()) return;
+ parts_->contents.prepare(edits, parts_->exact_time());
     const WriteId write = outbox.add_exact(std::move(edits), parts_->exact_time());
     try {
       persist(patience, kUnlimited, [&, last = outbox.last()] { parts_->send_through(last, patience); });

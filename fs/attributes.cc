@@ -6,9 +6,12 @@
 #include "engine/record/expiry.h"
 #include "engine/record/refs.h"
 #include "fs/saving.h"
+#include "engine/record/properties.h"
 
 namespace gitkv::fs {
 namespace {
+
+constexpr std::string_view kEncryptXattr = "user.gitkv.encrypt";
 
 /// An empty change to what the node stands for.
 Change change_of(const Node& node) {
@@ -49,7 +52,8 @@ void Attributes::truncate(NodeId id, uint64_t size, Lock& lock, const Patience& 
   check_value_size(size);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
   file->require_changeable();
-  if (size == 0) file->content = Content::empty();
+ require_write_access(volume_, *file);
+ if (size == 0) file->content = Content::empty();
   load(volume_, *file, lock, patience);
   file->content.resize(size);
   note_content_change(*file, std::nullopt);
@@ -68,7 +72,7 @@ Found Attributes::apply(Node& node, Change change, Lock& lock) {
   for (DirectoryNode* twin : volume_.nodes.directories_at(directory->path)) {
     if (change.mtime) twin->touched.reset();
   }
-  if (!volume_.store.find(change.key.uuid())) {
+  if (!volume_.entry_of(*directory)) {
     change.action = Change::Action::replace;
     change.mtime = change.mtime.value_or(volume_.mounted_at);
   }
@@ -94,13 +98,21 @@ std::optional<std::string> Attributes::get_xattr(NodeId id, std::string_view nam
   Lock lock(volume_.mutex);
   Node& node = volume_.nodes.node(id);
   const std::optional<Record> record = record_of(node, lock);
+  if (name == kEncryptXattr) return encryption_of(node, record);
   if (!record) return std::nullopt;
   if (!name.starts_with(kOurXattrPrefix))
     return record->xattrs.contains(name) ? record->xattrs.find(name)->second : std::optional<std::string>();
   name.remove_prefix(kOurXattrPrefix.size());
-  if (std::optional<std::string> setting = setting_of(*record, name)) return setting;
+  if (std::optional<std::string> setting = property_of(*record, name)) return setting;
   const auto* file = dynamic_cast<FileNode*>(&node);
   return file != nullptr ? computed_xattr(*file, name) : std::nullopt;
+}
+
+std::optional<std::string> Attributes::encryption_of(const Node& node, const std::optional<Record>& record) {
+  if (dynamic_cast<const FileNode*>(&node) != nullptr) return record->encrypted ? "on" : "off";
+  if (std::optional<std::string> own = record ? property_of(*record, "encrypt") : std::nullopt) return own;
+  const bool is_top = node.id == kRootNode || node.id == kKeysNode;
+  return is_top && volume_.store.protection() != Store::Protection::none ? "on" : std::optional<std::string>();
 }
 
 std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std::string_view name) {
@@ -110,7 +122,7 @@ std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std:
   const Record& record = file.record;
   if (name == "state") return std::string(file.unsaved ? "queued" : volume_.store.state_of(record));
   if (name == "revision") return std::to_string(record.revision.number);
-  if (name == "commit" && file.stored && record.is_record()) return refs_of(record).at(branch_name(key.uuid())).hex();
+  if (name == "commit" && file.stored && record.is_record() && volume_.store.setting("layout") == "branches") return refs_of(record).at(branch_name(key.uuid())).hex();
   return std::nullopt;
 }
 
@@ -121,11 +133,14 @@ std::string Attributes::list_xattrs(NodeId id) {
     for (const auto& [name, value] : record->xattrs) names.append(name).push_back('\0');
     // The kernel lets nobody read a link's user xattrs.
     if (record->expires && record->kind == Kind::file) names.append(kOurXattrPrefix).append("expires").push_back('\0');
+    // A file's `off` isn't listed, or copying the file over another would decrypt that one for good.
+    const bool lists_encryption = record->kind == Kind::directory ? record->encrypted || record->off : record->kind == Kind::file && record->encrypted;
+    if (lists_encryption) names.append(kEncryptXattr).push_back('\0');
   }
   return names;
 }
 
-void Attributes::set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags) {
+void Attributes::set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags, const Patience& patience) {
   const bool is_ours = name.starts_with(kOurXattrPrefix);
   if (!is_ours && !is_storable_xattr(name)) throw Error(Fault::bad_encoding, "an xattr's name must be UTF-8");
   Lock lock(volume_.mutex);
@@ -136,8 +151,13 @@ void Attributes::set_xattr(NodeId id, const std::string& name, const std::option
   bool exists = record && record->xattrs.contains(name);
   if (is_ours) {
     const std::string setting = name.substr(kOurXattrPrefix.size());
-    apply_setting(change, setting, value, wall_time());
-    exists = record && setting_of(*record, setting);
+    set_property(change, setting, value, wall_time());
+    exists = record && property_of(*record, setting);
+    if (name == kEncryptXattr && !value) return;
+    if (change.encrypt && record && record->value.blob && *change.encrypt != record->value.is_encrypted()) {
+      volume_.fetch_ahead({record->value}, lock, patience);
+      change.key = change_of(node).key;
+    }
   } else {
     change.xattrs[name] = value;
   }

@@ -101,7 +101,7 @@ void rename(fuse_req_t raw, fuse_ino_t parent, const char* name, fuse_ino_t new_
             unsigned flags) {
   Request::serve(raw, [&](Request& request, Filesystem& fs) {
     if ((flags & ~RENAME_NOREPLACE) != 0) return request.reply_errno(EINVAL);
-    fs.tree.rename(parent, name, new_parent, new_name, flags == 0);
+    fs.tree.rename(parent, name, new_parent, new_name, flags == 0, request.patience());
     request.reply_done();
   });
 }
@@ -207,7 +207,7 @@ bool is_user_xattr(std::string_view name) { return name.starts_with("user."); }
 void setxattr(fuse_req_t raw, fuse_ino_t id, const char* name, const char* value, size_t size, int flags) {
   Request::serve(raw, [&](Request& request, Filesystem& fs) {
     if (!is_user_xattr(name)) return request.reply_errno(EOPNOTSUPP);
-    fs.attributes.set_xattr(id, name, std::string(value, size), flags);
+    fs.attributes.set_xattr(id, name, std::string(value, size), flags, request.patience());
     request.reply_done();
   });
 }
@@ -228,7 +228,7 @@ void listxattr(fuse_req_t raw, fuse_ino_t id, size_t room) {
 void removexattr(fuse_req_t raw, fuse_ino_t id, const char* name) {
   Request::serve(raw, [&](Request& request, Filesystem& fs) {
     if (!is_user_xattr(name)) return request.reply_errno(EOPNOTSUPP);
-    fs.attributes.set_xattr(id, name, std::nullopt, 0);
+    fs.attributes.set_xattr(id, name, std::nullopt, 0, request.patience());
     request.reply_done();
   });
 }

@@ -56,7 +56,7 @@ struct DirectoryNode : Node {
 
   View view;
   std::string path;
-  /// Its own; under `.history`, the one whose versions it lists.
+  /// Its own, not bound to the store; under `.history`, the one whose versions it lists.
   Key key;
   std::optional<Moment> moment;
   /// Its entry at that moment. `stat` can't wait for the history, which an erasure makes us read again.
@@ -91,7 +91,7 @@ struct Unsaved {
 struct FileNode : Node {
   explicit FileNode(Record shown) : record(std::move(shown)) {}
 
-  [[nodiscard]] uint64_t size() const { return content.is_loaded() ? content.bytes().size() : record.value.size; }
+  [[nodiscard]] uint64_t size() const { return content.is_loaded() ? content.bytes().size() : record.value.content_size(); }
 
   /// Throws for a version in the past, and for a conflict's loser.
   void require_changeable() const {

@@ -8,7 +8,7 @@ namespace {
 /// Whether the node's bytes are known to be the start of the record's. `tail -f` needs such growth on its own inode.
 bool only_grew(const FileNode& file, const Record& record) {
   return !file.record.queued && !record.queued && file.writers == 0 && record.grown_since &&
-         *record.grown_since <= file.record.revision && record.value.size >= file.record.value.size;
+         *record.grown_since <= file.record.revision && record.value.content_size() >= file.record.value.content_size();
 }
 
 }  // namespace

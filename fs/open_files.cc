@@ -55,6 +55,8 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
   const Lock lock(volume_.mutex);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
   if (writes || truncates) file->require_changeable();
+ if (writes || truncates) require_write_access(volume_, *file);
+ if (!truncates && !file->unsaved && (flags & O_ACCMODE) != O_WRONLY) volume_.store.require_readable(file->record);
   if (truncates) {
     file->content = Content::empty();
     note_content_change(*file, std::nullopt);
@@ -65,9 +67,30 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
   volume_.open_files.insert(file);
   // Uncached, an append can't put its bytes in the page cache at an end that the kernel only thinks is the file's.
   // It also spares each write a request for security.capability. But only a cached write clears the setuid bit.
-  const bool uncached = (flags & O_ACCMODE) == O_WRONLY && (file->record.mode & (S_ISUID | S_ISGID)) == 0;
+  const bool only_writes = (flags & O_ACCMODE) == O_WRONLY && (file->record.mode & (S_ISUID | S_ISGID)) == 0;
+  // The kernel wouldn't ask for ciphertext that claims to be empty, and so it would go unchecked.
+  const bool uncached = only_writes || (!writes && file->record.value.plain_size == 0U);
   handles_[++last_handle_] = {file, "", volume_.lock_names.open(file->record.key.uuid()), changes, uncached, opener};
-  return {last_handle_, uncached, !changes, !std::exchange(file->bypassed_pages, false)};
+  encrypt_working_copies(handles_[last_handle_]);
+return {last_handle_, uncached, !changes, !std::exchange(file->bypassed_pages, false)};
+}
+
+void OpenFiles::encrypt_working_copies(const OpenHandle& opened) {
+  const auto is_new_plaintext = [](const FileNode& file) { return !file.stored && file.unsaved && !file.unsaved->change.encrypt; };
+  const auto directory_of = [](const FileNode& file) { return std::string(parent_path(file.record.key.string().value_or(""))); };
+  const auto match = [&](const OpenHandle& original, FileNode& copy) {
+    if (!original.file->record.value.is_encrypted() || !is_new_plaintext(copy)) return;
+    // The original may have been opened by its UUID, at the top.
+    if (!directory_of(copy).empty() && directory_of(copy) != directory_of(*original.file)) return;
+    copy.unsaved->change.encrypt = copy.record.encrypted = true;
+  };
+  const bool may_matter = is_new_plaintext(*opened.file) ? volume_.store.protection() != Store::Protection::none : opened.file->record.encrypted;
+  if (!may_matter) return;
+  for (const auto& [id, other] : handles_) {
+    if (!other.file || other.opener != opened.opener) continue;
+    match(opened, *other.file);
+    match(other, *opened.file);
+  }
 }
 
 std::string OpenFiles::read(HandleId id, uint64_t offset, size_t size, const Patience& patience) {
@@ -150,10 +173,10 @@ uint64_t OpenFiles::lock_name(HandleId id) {
 
 std::string OpenFiles::read_link(NodeId id, const Patience& patience) {
   Lock lock(volume_.mutex);
-  const Value value = volume_.nodes.file(id)->record.value;
+  const Record link = volume_.nodes.file(id)->record;
   lock.unlock();
-  if (value.size >= PATH_MAX) throw Error(Fault::name_too_long, "the link is too long");
-  return *volume_.store.read(value, patience);
+  if (link.value.content_size() >= PATH_MAX) throw Error(Fault::name_too_long, "the link is too long");
+  return *volume_.store.read(link, patience);
 }
 
 }  // namespace gitkv::fs

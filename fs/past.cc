@@ -30,10 +30,11 @@ std::optional<Revision> revision_in(std::string_view version_name) {
 }
 
 /// The key that a name in `parent` would have; nothing if no key could be spelt so.
-std::optional<Key> key_named(const DirectoryNode& parent, std::string_view name) {
+std::optional<Key> key_named(Store& store, const DirectoryNode& parent, std::string_view name) {
   try {
-    return parent.view == View::json ? Key::from_json(name) : Key::from_string(join_path(parent.path, name));
-  } catch (const Error&) {
+    return store.bind(parent.view == View::json ? Key::from_json(name) : Key::from_string(join_path(parent.path, name)));
+  } catch (const Error& error) {
+    if (error.fault() == Fault::no_key) throw;
     return std::nullopt;
   }
 }
@@ -62,12 +63,12 @@ Node& past_node(Volume& volume, const DirectoryNode& parent, Child child) {
     directory = std::make_shared<DirectoryNode>(parent.view, join_path(parent.path, child.name));
   }
   directory->moment = parent.moment;
-  if (const auto entry = parent.moment ? volume.catalog_of(parent).find(directory->key.uuid()) : std::nullopt) {
+  if (const auto entry = parent.moment ? volume.catalog_of(parent).find(volume.store.bind(directory->key).uuid()) : std::nullopt) {
     directory->past_entry = std::make_unique<Record>(*entry);
   }
   if (parent.view == View::history) {
     const std::optional<Uuid> uuid = parent.id == kHistoryNode ? Uuid::parse(child.name) : std::nullopt;
-    directory->key = (uuid ? volume.store.key_of(*uuid) : std::nullopt).value_or(Key::from_string(directory->path));
+    directory->key = (uuid ? volume.store.key_of(*uuid) : std::nullopt).value_or(volume.store.bind(Key::from_string(directory->path)));
   }
   return volume.nodes.add_past(std::move(identity), std::move(directory));
 }
@@ -101,7 +102,7 @@ Found Past::lookup_moment(std::string_view name, const Patience& patience) {
 
 std::optional<Found> Past::lookup_at(const DirectoryNode& parent, std::string_view name, const Patience& patience) {
   const Catalog catalog = volume_.store.at(*parent.moment, patience);
-  const std::optional<Key> key = key_named(parent, name);
+  const std::optional<Key> key = key_named(volume_.store, parent, name);
   const bool is_directory = (parent.is_top() && (name == ".keys" || name == ".json")) ||
                             (key && parent.view != View::json && catalog.is_directory(*key->string()));
   if (is_directory) return announce(parent, {std::string(name), std::nullopt});
@@ -121,9 +122,9 @@ std::optional<Found> Past::lookup_in_history(const DirectoryNode& parent, std::s
     }
   }
   const std::optional<Uuid> uuid = parent.id == kHistoryNode ? Uuid::parse(name) : std::nullopt;
-  const std::optional<Key> key = key_named(parent, name);
+  const std::optional<Key> key = key_named(volume_.store, parent, name);
   const bool is_known = key && ((uuid && history.key_of(*uuid)) || history.key_of(key->uuid()) ||
-                                history.key_of(Key::directory(*key->string()).uuid()) ||
+                                history.key_of(volume_.store.bind(Key::directory(*key->string())).uuid()) ||
                                 !history.names_in(*key->string(), 1).empty() || volume_.store.find(key->uuid()));
   return is_known ? announce(parent, {std::string(name), std::nullopt}) : std::optional<Found>();
 }

@@ -35,9 +35,13 @@ FileNode& begin_file(Volume& volume, const Key& key, uint32_t mode, bool appendi
   Change creation(key, appending ? Change::Action::update : Change::Action::replace);
   creation.base = Base();
   creation.mode = mode;
-  if (const std::optional<Entry> departed = volume.departures.take(key.uuid()))
+  if (const std::optional<Entry> departed = volume.departures.take(key.uuid())) {
     keep_expiry_of(*departed, creation, wall_time());
+    creation.encrypt = departed->encrypted;
+  }
   Entry entry(key);
+  entry.encrypted = volume.store.check_write(key, creation.encrypt);
+  if (entry.encrypted) creation.encrypt = true;  // Whatever it is renamed to.
   entry.kind = Kind::file;
   entry.mode = mode;
   entry.mtime = wall_time();
@@ -48,6 +52,10 @@ FileNode& begin_file(Volume& volume, const Key& key, uint32_t mode, bool appendi
   file.unsaved = std::make_unique<Unsaved>(std::move(creation));
   if (appending) file.unsaved->appended_from = 0;
   return file;
+}
+
+void require_write_access(Volume& volume, const FileNode& file) {
+  if (!file.unsaved && file.link != FileNode::Link::unlinked) volume.store.check_write(file.record.key);
 }
 
 void note_content_change(FileNode& file, std::optional<uint64_t> appended_at) {
@@ -66,9 +74,15 @@ void note_content_change(FileNode& file, std::optional<uint64_t> appended_at) {
 
 void change_attributes(Volume& volume, FileNode& file, const Change& change) {
   file.require_changeable();
-  const Entry after = changed(file.record, change, wall_time());
+  Entry after = changed(file.record, change, wall_time());
   check_xattr_size(after.xattrs);
-  if (!file.unsaved && file.link != FileNode::Link::unlinked) volume.store.write({{change, std::nullopt}});
+  if (change.encrypt) after.encrypted = volume.store.check_write(file.record.key, change.encrypt);
+  if (!file.unsaved && file.link != FileNode::Link::unlinked) {
+    // The same content under other stored bytes is no new version to those who have it open.
+    const bool converts = change.encrypt && Base::of(volume.store.find(file.record.key.uuid())).blob == file.record.value.blob;
+    volume.store.write({{change, std::nullopt}});
+    if (converts) after = volume.store.find(file.record.key.uuid()).value();
+  }
   static_cast<Entry&>(file.record) = after;
   file.ctime = wall_time();
   if (!file.unsaved) return;
@@ -82,6 +96,13 @@ void change_attributes(Volume& volume, FileNode& file, const Change& change) {
   if (was_safe) keep_draft(volume, file);
 }
 
+void take_settings(FileNode& file, const Entry& stored) {
+  file.record.expires = stored.expires;
+  file.record.ttl = stored.ttl;
+  file.record.encrypted = stored.encrypted;
+  file.record.off = stored.off;
+}
+
 void keep_draft(Volume& volume, FileNode& file) {
   if (!file.unsaved || file.unsaved->draft == Draft::current) return;
   volume.store.keep_draft(file.id, unsaved_edit(file));
@@ -91,15 +112,14 @@ void keep_draft(Volume& volume, FileNode& file) {
 void save(Volume& volume, FileNode& file) {
   if (!file.unsaved) return;
   const Edit edit = unsaved_edit(file);
+  std::optional<Record> queued;
   volume.store.together([&] {
     volume.store.write({edit});
-    if (const std::optional<Record> queued = volume.store.find(file.record.key.uuid())) {
-      file.record.expires = queued->expires;
-      file.record.ttl = queued->ttl;
-    }
+    queued = volume.store.find(file.record.key.uuid());
     if (file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
   });
-  file.record.value = edit.content->value;
+  if (queued) take_settings(file, *queued);
+  file.record.value = queued && queued->value.is_encrypted() ? queued->value : edit.content->value;
   file.record.queued = true;
   file.stored = true;
   file.unsaved.reset();
@@ -124,20 +144,20 @@ void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) 
       if (!patience.await([&] { return !file.loading; }, &lock)) patience.check();
       continue;
     }
-    const Value value = file.record.value;
-    file.loading = true;
+    const Record version = file.record;
+ file.loading = true;
     lock.unlock();
     Bytes bytes;
     std::exception_ptr failure;
     try {
-      bytes = volume.store.read(value, patience);
+      bytes = volume.store.read(version, patience);
     } catch (...) {
       failure = std::current_exception();
     }
     lock.lock();
     file.loading = false;
     if (failure) std::rethrow_exception(failure);
-    if (!file.content.is_loaded() && file.record.value == value) file.content = Content(bytes);
+    if (!file.content.is_loaded() && file.record.value == version.value) file.content = Content(bytes);
   }
 }
 

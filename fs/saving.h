@@ -13,10 +13,15 @@ namespace gitkv::fs {
 /// Makes a new file's node. `appending` says that it should add to a file that another machine creates meanwhile.
 FileNode& begin_file(Volume& volume, const Key& key, uint32_t mode, bool appending);
 
+/// Throws Fault::no_key now if saving the file would.
+void require_write_access(Volume& volume, const FileNode& file);
 /// Notes that the content has changed; `appended_at` is the old size if it was appended to.
 void note_content_change(FileNode& file, std::optional<uint64_t> appended_at);
 /// Applies a change of attributes. It is queued at once, unless the file has unsaved changes to go with.
 void change_attributes(Volume& volume, FileNode& file, const Change& change);
+
+/// Copies the expiry and encryption that the store has given the file.
+void take_settings(FileNode& file, const Entry& stored);
 
 void keep_draft(Volume& volume, FileNode& file);
 void save(Volume& volume, FileNode& file);

@@ -27,6 +27,19 @@ void require_record_key(const Target& target) {
     throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
 }
 
+/// Gives the node of a file that has been renamed what the store made of it, but for what is yet to be saved.
+void follow_move(FileNode& file, const Entry& moved) {
+  take_settings(file, moved);
+  const bool was_encrypted_anew = moved.value.is_encrypted() && file.link == FileNode::Link::current;
+  if (was_encrypted_anew) file.record.value = moved.value;
+  if (!file.unsaved) return;
+  Change& unsaved = file.unsaved->change;
+  if (was_encrypted_anew) unsaved.base = Base::of(moved);
+  file.record.expires = unsaved.expires.value_or(moved.expires);
+  file.record.ttl = unsaved.ttl.value_or(moved.ttl);
+  file.record.encrypted = unsaved.encrypt.value_or(moved.encrypted);
+}
+
 bool is_directory(const Node* node) { return dynamic_cast<const DirectoryNode*>(node) != nullptr; }
 
 }  // namespace
@@ -147,12 +160,15 @@ void Tree::remove_directory(NodeId parent, std::string_view name) {
 }
 
 void Tree::rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name,
-                  bool may_replace) {
+                  bool may_replace, const Patience& patience) {
   Lock lock(volume_.mutex);
   // So that `cmd > tmp && mv tmp k` queues one whole value.
   await_closing(volume_, resolve(volume_, volume_.nodes.directory(parent), name).key, lock);
-  const Target from = resolve(volume_, volume_.nodes.directory(parent), name);
-  const Target to = resolve(volume_, volume_.nodes.directory(new_parent), new_name);
+  const auto source = [&] { return resolve(volume_, volume_.nodes.directory(parent), name); };
+  const auto destination = [&] { return resolve(volume_, volume_.nodes.directory(new_parent), new_name); };
+  if (volume_.store.protection() != Store::Protection::none) volume_.fetch_ahead(values_to_encrypt(source(), destination()), lock, patience);
+  const Target from = source();
+  const Target to = destination();
   require_record_key(from);
   require_record_key(to);
   const Node* moved = find(from);
@@ -192,12 +208,14 @@ void Tree::require_empty(const std::string& path) {
     throw Error(Fault::not_empty, "the directory is not empty");
 }
 
-void Tree::remove_record(const Key& key) {
-  // Those who have it open must be able to read on, even if its bytes leave the cache.
-  for (FileNode* file : volume_.nodes.versions(key.uuid())) {
-    if (file->handles > 0 && !file->content.is_loaded())
-      file->content = Content(volume_.store.read_cached(file->record.value));
+void Tree::keep_open_versions(const Uuid& uuid) {
+  for (FileNode* file : volume_.nodes.versions(uuid)) {
+    if (file->handles > 0 && !file->content.is_loaded()) file->content = Content(volume_.store.read_cached(file->record));
   }
+}
+
+void Tree::remove_record(const Key& key) {
+  keep_open_versions(key.uuid());
   if (volume_.store.find(key.uuid())) volume_.store.write({removal(key)});
 }
 
@@ -209,12 +227,30 @@ void Tree::unlink_nodes(const Uuid& uuid) {
   }
 }
 
+std::vector<Value> Tree::values_to_encrypt(const Target& from, const Target& to) {
+  std::vector<Value> values;
+  const auto add = [&](const Record& record, bool lands_encrypted) {
+    if (!record.value.is_encrypted() && !lands_encrypted) return;
+    volume_.store.require_readable(record);
+    values.push_back(record.value);
+  };
+  if (is_directory(find(from))) {
+    volume_.store.present().scan(*from.path + "/", [&](const Record& record) { add(record, false); });
+  } else if (const std::optional<Record> record = volume_.store.find(from.key.uuid())) {
+    const std::optional<Record> replaced = volume_.store.find(to.key.uuid());
+    add(*record, replaced && replaced->encrypted);
+  }
+  return values;
+}
+
 void Tree::move_record(const Key& from, const Key& to) {
   const FileNode* file = volume_.nodes.current(from.uuid());
   const std::optional<Record> record = volume_.store.find(from.uuid());
   // A new file that is still open has nothing to move yet. It hides what `to` has, and replaces that when it closes.
   if (!record || (file != nullptr && !file->stored)) return remove_record(from);
-  volume_.store.move(*record, to);
+  // Ciphertext can only be read under the key that it was made for.
+ if (record->value.is_encrypted()) keep_open_versions(from.uuid());
+ volume_.store.move(*record, to);
   if (record->is_record()) volume_.departures.note(*record);
 }
 
@@ -223,19 +259,20 @@ void Tree::move_nodes(const Key& from, const Key& to) {
   volume_.nodes.rekey_dormant(from.uuid(), to.uuid());
   volume_.lock_names.rename(from.uuid(), to.uuid());
   for (FileNode* file : volume_.nodes.versions(from.uuid())) {
+    if (file->link == FileNode::Link::superseded && file->record.value.is_encrypted() && !file->content.is_loaded()) {
+      volume_.nodes.unlink(*file);
+      continue;
+    }
     volume_.nodes.rekey(*file, to);
     file->record.queued = true;
-    const bool has_unsaved_expiry = file->unsaved && file->unsaved->change.expires;
-    if (const auto moved = file->stored && !has_unsaved_expiry ? volume_.store.find(to.uuid()) : std::nullopt) {
-      file->record.expires = moved->expires;
-      file->record.ttl = moved->ttl;
-    }
+    if (const auto moved = file->stored ? volume_.store.find(to.uuid()) : std::nullopt) follow_move(*file, *moved);
     if (!file->unsaved) continue;
     if (!file->stored) {
       file->unsaved->change.action = Change::Action::replace;
       const std::optional<Record> replaced = volume_.store.find(to.uuid());
       file->unsaved->change.base = Base::of(replaced);
       if (replaced) keep_expiry_of(*replaced, file->unsaved->change, wall_time());
+ if (replaced && replaced->encrypted) file->unsaved->change.encrypt = file->record.encrypted = true;
       file->unsaved->appended_from.reset();
     }
     if (file->unsaved->draft == Unsaved::Draft::none) continue;
@@ -254,7 +291,7 @@ void Tree::move_directory(const Target& from, const Target& to) {
   std::vector<std::pair<Key, Key>> moves;
   const auto plan = [&](const Key& key) {
     const std::string path = key.string()->replace(0, old_path.size(), new_path);
-    moves.emplace_back(key, key.space() == Key::Space::directory ? Key::directory(path) : Key::from_string(path));
+    moves.emplace_back(key, volume_.store.bind(key.space() == Key::Space::directory ? Key::directory(path) : Key::from_string(path)));
   };
   volume_.store.together([&] {
     volume_.store.present().scan_with_directories(old_path + "/", [&](const Record& record) {

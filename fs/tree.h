@@ -4,7 +4,8 @@
 
 namespace gitkv::fs {
 
-/// Finds, makes, removes and moves names. None of it waits for the network.
+/// Finds, makes, removes and moves names. Only the rename of an encrypted value waits for the network, if that
+/// isn't cached.
 class Tree {
  public:
   explicit Tree(Volume& volume) : volume_(volume) {}
@@ -21,7 +22,7 @@ class Tree {
 
   void unlink(NodeId parent, std::string_view name);
   void remove_directory(NodeId parent, std::string_view name);
-  void rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name, bool may_replace);
+  void rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name, bool may_replace, const Patience& patience);
 
  private:
   /// What is there now: a directory, a file, or null.
@@ -34,7 +35,11 @@ class Tree {
 
   void remove_record(const Key& key);
   void unlink_nodes(const Uuid& uuid);
-  void move_record(const Key& from, const Key& to);
+  /// The values that the rename will have to read, to encrypt them for their new keys.
+ std::vector<Value> values_to_encrypt(const Target& from, const Target& to);
+ /// Lets those who have the key open read on, even if its bytes leave the cache.
+ void keep_open_versions(const Uuid& uuid);
+void move_record(const Key& from, const Key& to);
   void move_nodes(const Key& from, const Key& to);
   void move_directory(const Target& from, const Target& to);
   /// A directory that only its keys implied must outlast the last of them, or `rm -r` would find it gone.

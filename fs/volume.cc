@@ -25,7 +25,8 @@ FileNode& Volume::file_for(Record record) {
 std::optional<Record> Volume::entry_of(const DirectoryNode& directory) const {
   if (directory.view == View::json || directory.view == View::history) return std::nullopt;
   if (directory.moment) return directory.past_entry ? *directory.past_entry : std::optional<Record>();
-  return store.find(directory.key.uuid());
+  if (store.protection() == Store::Protection::sealed && !store.unlock()) return std::nullopt;
+ return store.find(store.bind(directory.key).uuid());
 }
 
 Catalog Volume::catalog_of(const DirectoryNode& directory) const {
@@ -75,6 +76,13 @@ Found Volume::announce(Node& node, View view) {
   found.name_valid = node.id <= kStatusNode ? 24h : leases.grant(view);
   ++node.lookups;
   return found;
+}
+
+void Volume::fetch_ahead(const std::vector<Value>& values, Lock& lock, const Patience& patience) {
+  if (values.empty()) return;
+  lock.unlock();
+  store.prefetch(values, patience);
+  lock.lock();
 }
 
 void Volume::make_visible(View view, Lock& lock) {

@@ -44,7 +44,9 @@ struct Volume {
   Found describe(Node& node);
   /// The same, for a reply that tells the kernel of the node under a name in `view`.
   Found announce(Node& node, View view);
-  /// Releases the lock, and returns once what was changed through `view` shows through every other.
+  /// Brings values that are about to be encrypted or decrypted to this machine, releasing the lock meanwhile.
+ void fetch_ahead(const std::vector<Value>& values, Lock& lock, const Patience& patience);
+/// Releases the lock, and returns once what was changed through `view` shows through every other.
   void make_visible(View view, Lock& lock);
   /// Notes that a name in the directory has come or gone.
   void touch(const std::string& directory);

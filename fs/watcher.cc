@@ -48,14 +48,14 @@ void Watcher::follow_appends(FileNode& file, const Record& record, Lock& lock, c
   const bool only_appended = record.grown_since && (file.record.queued || *record.grown_since <= file.record.revision);
   if (!only_appended || record.value == file.record.value || !may_follow()) return;
 
-  const Value seen = file.record.value;
+  const Record seen = file.record;
   Bytes older = file.followed;
   lock.unlock();
   if (!older) older = volume_.store.read(seen, patience);
-  const Bytes newer = volume_.store.read(record.value, patience);
+  const Bytes newer = volume_.store.read(record, patience);
   const std::optional<std::string> added = added_lines(*older, *newer);
   lock.lock();
-  if (!may_follow() || file.record.value != seen) return;
+  if (!may_follow() || file.record.value != seen.value) return;
   if (!file.content.is_loaded()) file.content = Content(older);
   file.followed = older;
   if (!added) return;

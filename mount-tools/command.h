@@ -55,6 +55,7 @@ Command log_command();
 Command ls_command();
 Command mount_command();
 Command mv_command();
+Command passwd_command();
 Command purge_command();
 Command put_command();
 Command rm_command();

@@ -26,7 +26,7 @@ std::optional<Expectation> Expectation::from(const CommandLine& line) {
   return expectation;
 }
 
-Condition Expectation::require(const Published& published, const Key& key) const {
+Condition Expectation::require(Store& store, const Published& published, const Key& key) const {
   const std::optional<Entry>& current = published.entry;
   const auto failure = [&](const std::string& why) {
     return NotSo(fmt::format("condition failed: {} {}", key.display(), why));
@@ -35,10 +35,12 @@ Condition Expectation::require(const Published& published, const Key& key) const
   if (!current && (present == true || value || revision > Revision())) throw failure("does not exist");
   if (current && revision && current->revision != *revision)
     throw failure(fmt::format("is at revision {}", current->revision.number));
-  if (value && current->value != Value::of(*value)) {
-    throw failure(current->value == Value::of(*value + "\n") ? "has that value, but followed by a newline"
-                                                             : "has another value");
-  }
+  const auto holds = [&](const std::string& text) {
+    store.require_readable(*current);
+    if (!current->value.is_encrypted()) return current->value == Value::of(text);
+    return current->value.content_size() == text.size() && *store.read(*current, {}) == text;
+  };
+  if (value && !holds(*value)) throw failure(holds(*value + "\n") ? "has that value, but followed by a newline" : "has another value");
   return published.unchanged;
 }
 
@@ -57,10 +59,10 @@ void rewrite_text(Invocation& invocation, const std::function<std::string(std::o
   std::string value;
   invocation.transact([&] {
     const auto [current, unchanged] = store.find_published(key.uuid());
-    if (current && (current->kind != Kind::file || current->value.size > kTextBytesMax)) {
+    if (current && (current->kind != Kind::file || current->value.content_size() > kTextBytesMax)) {
       throw Error(Fault::invalid, key.display() + " doesn't hold a short text");
     }
-    value = current ? *store.read(current->value, invocation.patience()) : "";
+    value = current ? *store.read(*current, invocation.patience()) : "";
     const std::string_view old = trim(without_byte_order_mark(value));
     text = next(old.empty() ? std::optional<std::string_view>() : old);
     value.replace(old.empty() ? 0 : old.data() - value.data(), old.empty() ? value.size() : old.size(), text);

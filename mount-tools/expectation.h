@@ -14,7 +14,7 @@ struct Expectation {
   static std::optional<Expectation> from(const CommandLine& line);
 
   /// Throws NotSo, saying why, unless the key's published state meets it. Returns the condition that keeps it so.
-  Condition require(const Published& published, const Key& key) const;
+  Condition require(Store& store, const Published& published, const Key& key) const;
 
   std::optional<bool> present;
   std::optional<std::string> value;

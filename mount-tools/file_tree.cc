@@ -11,6 +11,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/record/expiry.h"
+#include "engine/record/properties.h"
 
 namespace gitkv::tools {
 namespace {
@@ -35,6 +36,7 @@ void read_xattrs(const Path& path, Change& change) {
   }
   const std::string ours(kOurXattrPrefix);
   restore_expiry(change, read_xattr(path, ours + "ttl"), read_xattr(path, ours + "expires"), wall_time());
+ set_property(change, "encrypt", read_xattr(path, ours + "encrypt"), wall_time());
 }
 
 Incoming read_item(const Path& path, const std::string& relative) {
@@ -109,8 +111,8 @@ void TreeWriter::set_attributes(const Entry& entry) const {
   };
   if (entry.kind != Kind::symlink) {
     Xattrs xattrs = entry.xattrs;
-    for (const char* name : kExpirySettings) {
-      if (const std::optional<std::string> setting = setting_of(entry, name))
+    for (const char* name : kProperties) {
+      if (const std::optional<std::string> setting = property_of(entry, name))
         xattrs[std::string(kOurXattrPrefix) + name] = *setting;
     }
     for (const auto& [name, value] : xattrs)

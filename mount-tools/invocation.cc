@@ -12,6 +12,8 @@
 #include "fs/leases.h"
 #include "mount-tools/describe.h"
 #include "mount-tools/units.h"
+#include "mount-tools/passwords.h"
+#include "mount-tools/progress.h"
 
 namespace gitkv::tools {
 namespace {
@@ -40,7 +42,7 @@ void catch_interrupts() {
 }  // namespace
 
 Invocation::Invocation(const CommandLine& parsed)
-    : line(parsed), timeout_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
+    : line(parsed), password(store_password()), timeout_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
 
 const Patience& Invocation::patience() { return patience_ ? *patience_ : patience_.emplace(timeout_); }
 
@@ -56,7 +58,7 @@ Store& Invocation::local_store() {
   if (const std::optional<Mounted> mounted = place.empty() ? std::nullopt : mount_named_by(place)) {
     use(*mounted);
   } else {
-    store_ = std::make_unique<Store>(named ? Address::parse(*named) : Store::default_address(), Store::Options());
+    store_ = std::make_unique<Store>(named ? Address::parse(*named) : Store::default_address(), Store::Options{.password = password});
   }
   store_->await_drafts();
   return *store_;
@@ -68,7 +70,7 @@ const std::optional<Mounted>& Invocation::mount() {
 }
 
 void Invocation::use(const Mounted& mounted) {
-  Store::Options options;
+  Store::Options options{.password = password};
   if (const std::optional<Mounted::Daemon> daemon = mounted.daemon()) {
     options.state_root = daemon->state_root;
     mount_ = mounted;
@@ -116,17 +118,23 @@ Key Invocation::literal_key(size_t argument) const {
   return as_usage([&] { return line.has("json-key") ? Key::from_json(text) : Key::from_string(text); });
 }
 
-Key Invocation::key(size_t argument) {
-  const Key literal = literal_key(argument);
+std::optional<Key> Invocation::known_key(size_t argument) {
   const std::optional<Uuid> uuid = line.has("json-key") ? std::nullopt : Uuid::parse(line.arguments[argument]);
-  return uuid ? store().key_of(*uuid).value_or(literal) : literal;
+  return uuid ? store().key_of(*uuid) : std::nullopt;
+}
+
+Key Invocation::key(size_t argument) {
+  Key literal = literal_key(argument);
+  if (std::optional<Key> known = known_key(argument)) return std::move(*known);
+  return (local_store().is_known() ? local_store() : store()).bind(std::move(literal));
 }
 
 Record Invocation::record(size_t argument) {
-  const Key wanted = key(argument);
+  const Key literal = literal_key(argument);
+  const Key wanted = known_key(argument).value_or(literal);
   std::optional<Record> found;
-  if (!writes()) refresh_if_possible([&] { found = store_->find_fresh(wanted.uuid(), patience()); });
-  if (!found) found = store().find(wanted.uuid());
+  if (!writes()) refresh_if_possible([&] { found = store_->find_fresh(wanted, patience()); });
+  if (!found) found = store().find(store().bind(wanted).uuid());
   if (found && found->value.blob) return *found;
   // Only the repository can say that a key is missing.
   if (stale_) throw Error(stale_->fault(), "cannot tell whether " + wanted.display() + " exists: " + stale_->what());
@@ -141,6 +149,25 @@ void Invocation::finish_write(const std::vector<Key>& keys) {
   std::vector<Rejection> ours = store_->rejections();
   std::erase_if(ours, [&](const Rejection& rejection) { return std::ranges::count(keys, rejection.key) == 0; });
   throw_if_any(ours);
+}
+
+void Invocation::publish_all() {
+ Store& store = local_store();
+  const uint64_t total = store.queue_length();
+  const std::jthread observer([&](const std::stop_token& stop) {
+    Progress progress("Publishing", total);
+    const Patience running([&] { return stop.stop_requested(); });
+    for (; progress.is_visible() && !running.exhausted(); running.sleep(std::chrono::milliseconds(250))) {
+      progress.show(total - std::min(total, store.queue_length()));
+    }
+  });
+  for (uint64_t left = total;;) {
+    try {
+      return store.publish(Patience(timeout_));
+    } catch (const Error&) {
+      if (const uint64_t length = store.queue_length(); length >= std::exchange(left, length)) throw;
+    }
+  }
 }
 
 void Invocation::transact(const Store::Plan& plan) {

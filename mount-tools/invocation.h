@@ -19,6 +19,8 @@ class Invocation {
   explicit Invocation(const CommandLine& parsed);
 
   const CommandLine& line;
+  /// What the store is opened with.
+  PasswordSource password;
 
   [[nodiscard]] bool wants_json() const { return line.has("json"); }
   [[nodiscard]] Duration timeout() const { return timeout_; }
@@ -40,14 +42,16 @@ class Invocation {
   Store& store();
   /// The key in an argument: JSON with --json-key, and otherwise a string.
   [[nodiscard]] Key literal_key(size_t argument) const;
-  /// The same, unless the argument is a known UUID.
+  /// The same bound to the store, unless the argument is a known UUID.
   Key key(size_t argument);
   /// The record that an argument names. Throws NotSo if there is none.
   Record record(size_t argument);
 
   /// Waits until what was written is in the repository, unless --no-wait was given.
   void finish_write(const std::vector<Key>& keys);
-  /// An exact write. An interrupt withdraws it, if that is still possible.
+  /// Sends a long queue, with a progress bar. It isn't given up while it is still getting shorter.
+ void publish_all();
+/// An exact write. An interrupt withdraws it, if that is still possible.
   void transact(const Store::Plan& plan);
   /// With --json, prints what became of the key.
   void report(const Key& key);
@@ -57,6 +61,8 @@ class Invocation {
  private:
   /// Whether the command queues writes, and so will say itself if the repository is out of reach.
   [[nodiscard]] bool writes() const;
+  /// The argument's key if it is a known UUID.
+  std::optional<Key> known_key(size_t argument);
   void send_leftovers();
   /// Runs `refresh`, and bears its failure if the local state can stand in.
   void refresh_if_possible(const std::function<void()>& refresh);

@@ -4,6 +4,7 @@
 
 #include "mount-tools/command_line.h"
 #include "mount-tools/units.h"
+#include "mount-tools/passwords.h"
 
 namespace gitkv::tools {
 namespace {
@@ -42,7 +43,9 @@ void MountOptions::add(std::string_view list) {
       mount.names = parse_names(value);
     } else if (name == "max_age") {
       mount.upkeep.max_age = parse_duration(value, "max_age=");
-    } else if (name == "cache_size") {
+    } else if (name == "password_file") {
+ store.password = store_password(value);
+} else if (name == "cache_size") {
       store.cache_bytes = parse_size(value, "cache_size=");
     } else if (name == "prefetch") {
       mount.upkeep.prefetch_bytes = value == "off" ? 0 : parse_size(value, "prefetch=");

@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/record/expiry.h"
+#include "engine/record/properties.h"
 
 namespace gitkv::tools {
 namespace {
@@ -50,6 +51,7 @@ void read_attributes(const JsonValue& object, Change& change) {
   // A whole record that names no expiry has none, whatever its directory's default.
   if (change.mode) set_last_day(change, std::nullopt, wall_time());
   restore_expiry(change, text_of("ttl"), text_of("expires"), wall_time());
+ set_property(change, "encrypt", text_of("encrypt"), wall_time());
   read_xattrs(object.find("xattrs"), false, change);
   read_xattrs(object.find("xattrs_base64"), true, change);
 }
@@ -87,7 +89,7 @@ Edit edit_for(Change change, std::optional<std::string_view> value) {
 }
 
 Incoming record_from_json(const JsonValue& object) {
-  require_object(object, {"key", "value", "value_base64", "kind", "mode", "mtime_ns", "ttl", "expires", "xattrs",
+  require_object(object, {"key", "value", "value_base64", "kind", "mode", "mtime_ns", "ttl", "expires", "encrypt", "xattrs",
                           "xattrs_base64"});
   const JsonValue* kind_member = object.find("kind");
   const std::optional<Kind> kind = kind_member != nullptr ? parse_kind(kind_member->text) : Kind::file;
@@ -111,9 +113,9 @@ Incoming record_from_json(const JsonValue& object) {
   return incoming;
 }
 
-void add_expiry(JsonLine& line, const Entry& entry) {
-  for (const char* name : kExpirySettings) {
-    if (const std::optional<std::string> setting = setting_of(entry, name)) line.text(name, *setting);
+void add_properties(JsonLine& line, const Entry& entry) {
+  for (const char* name : kProperties) {
+    if (const std::optional<std::string> setting = property_of(entry, name)) line.text(name, *setting);
   }
 }
 
@@ -126,7 +128,7 @@ std::string record_to_json(const Entry& entry, std::string_view value) {
   }
   if (entry.kind != Kind::file) line.text("kind", kind_name(entry.kind));
   line.text("mode", fmt::format("{:o}", entry.mode)).number("mtime_ns", entry.mtime.time_since_epoch().count());
-  add_expiry(line, entry);
+  add_properties(line, entry);
   if (!entry.xattrs.empty()) {
     const bool all_text = std::ranges::all_of(entry.xattrs, [](const auto& xattr) { return is_utf8(xattr.second); });
     JsonLine xattrs;

@@ -33,8 +33,8 @@ struct Incoming {
 Edit edit_for(Change change, std::optional<std::string_view> value);
 
 Incoming record_from_json(const JsonValue& object);
-/// The members "ttl" and "expires", if it has them.
-void add_expiry(JsonLine& line, const Entry& entry);
+/// The members "ttl", "expires" and "encrypt", if it has them.
+void add_properties(JsonLine& line, const Entry& entry);
 /// One line. `value` is ignored for a directory.
 std::string record_to_json(const Entry& entry, std::string_view value);
 

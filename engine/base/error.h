@@ -26,6 +26,7 @@ enum class Fault {
   bad_encoding,
   not_retained,
   read_only,
+  no_key,  ///< It takes the password, which is missing or wrong.
   // This machine failed.
   no_space,
   io,

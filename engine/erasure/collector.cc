@@ -43,7 +43,7 @@ uint64_t Collector::remove_expired(ExpiryDay today, const Patience& patience) {
   std::vector<Entry> expired = state_.index.expired_before(today);
   uint64_t removed = 0;
   // Each has a branch and a tag.
-  size_t chunk_size = publish::HostLimits::of(remote_.address()).changes_per_push / 2;
+  size_t chunk_size = publish::HostLimits::of(remote_.address()).changes_per_push(state_.index.position().value().head) / 2;
   while (!expired.empty()) {
     const auto chunk = expired.end() - static_cast<ptrdiff_t>(std::min(chunk_size, expired.size()));
     std::set<Uuid> records;
@@ -51,12 +51,15 @@ uint64_t Collector::remove_expired(ExpiryDay today, const Patience& patience) {
     size_t count = 0;
     try {
       publisher_.revise(
-          [&](const log::Head& /*head*/) -> std::optional<Proposal> {
+          [&](const log::Head& head) -> std::optional<Proposal> {
             Proposal proposal;
-            // A tag that was added by hand renews a record too.
-            for (const auto& [uuid, actual] : publisher_.list_record_refs(records, patience)) {
+            publish::RecordRefs actual;
+            if (!head.is_packed()) actual = publisher_.list_record_refs(records, patience);
+            for (const Uuid& uuid : records) {
               const std::optional<Entry> entry = state_.index.published(uuid);
-              if (!entry || !entry->is_record() || entry->is_present_on(today) || actual != refs_of(entry)) continue;
+              if (!entry || !entry->is_record() || entry->is_present_on(today)) continue;
+              // A tag that was added by hand renews a record too.
+              if (!head.is_packed() && actual[uuid] != refs_of(entry)) continue;
               Change removal(entry->key, Change::Action::remove);
               removal.base = Base::of(entry);
               removal.expires.emplace(entry->expires);
@@ -116,7 +119,7 @@ Purged Collector::purge(const Key& key, const Patience& patience) {
         add_earlier_names(lineage, key.uuid(), erased);
         for (const Entry& entry : versions) erased.emplace(entry.place(), entry);
         if (!versions.empty() && versions.back().exists()) erased.erase(versions.back().place());
-        add_cleared_conflicts(history_.current(patience), key, erased);
+        add_cleared_conflicts(history_.current(patience), {key.uuid()}, erased);
 
         Proposal proposal;
         for (const auto& [place, entry] : erased) add(entry, proposal.erasure);
@@ -138,8 +141,31 @@ Purged Collector::purge(const Key& key, const Patience& patience) {
   return purged;
 }
 
-void Collector::add_cleared_conflicts(const History& history, const Key& key, std::map<Place, Entry>& erased) {
-  std::set<Uuid> names{key.uuid()};
+void Collector::erase_plaintext(const Patience& patience) {
+  const std::optional<log::Position> position = state_.index.position();
+  if (!position || position->head.unerased.empty() || position->head.frozen) return;
+  publisher_.revise(
+      [&](const log::Head& head) -> std::optional<Proposal> {
+        if (head.unerased.empty()) return std::nullopt;
+        const Lineage lineage = read_lineage(head.unerased, patience);
+        std::map<Place, Entry> past;
+        for (const Uuid& uuid : head.unerased) {
+          const std::vector<Entry>& versions = lineage.at(uuid);
+          add_earlier_names(lineage, uuid, past);
+          for (size_t at = 0; at + 1 < versions.size(); ++at) past.emplace(versions[at].place(), versions[at]);
+        }
+        add_cleared_conflicts(history_.current(patience), head.unerased, past);
+        Proposal proposal{.erases_plaintext = true};
+        for (const auto& [place, entry] : past) {
+          if (entry.value.is_plaintext()) add(entry, proposal.erasure);
+        }
+        return proposal;
+      },
+      patience);
+  prune(true, patience);
+}
+
+void Collector::add_cleared_conflicts(const History& history, std::set<Uuid> names, std::map<Place, Entry>& erased) {
   for (const auto& [place, entry] : erased) names.insert(entry.key.uuid());
   history.for_each([&](const Entry& entry) {
     if (entry.key.space() != Key::Space::conflict || !names.contains(entry.key.contested().uuid())) return;

@@ -18,13 +18,15 @@ class Collector {
   Collected collect(bool trust_clock, const Patience& patience);
   /// Erases all of a key's versions but the present one, and those under its earlier names.
   Purged purge(const Key& key, const Patience& patience);
+  /// Erases the plaintext versions of the keys that the head lists as newly encrypted, if it lists any.
+  void erase_plaintext(const Patience& patience);
 
  private:
   Time safe_time(bool trust_clock, const Patience& patience);
   /// An ordinary revision, whose tombstones keep their expiry to say that they are yet to be erased.
   uint64_t remove_expired(ExpiryDay today, const Patience& patience);
   void apply_retention(const log::Head& head, Time time, publish::Proposal& proposal, const Patience& patience);
-  void add_cleared_conflicts(const History& history, const Key& key, std::map<Place, Entry>& erased);
+  void add_cleared_conflicts(const History& history, std::set<Uuid> names, std::map<Place, Entry>& erased);
   /// Adds the history of the records that `remove_expired` has removed.
   void add_removed(ExpiryDay today, log::Erasure& erasure, const Patience& patience);
   void add(const Entry& entry, log::Erasure& erasure);

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::string_view kPositionNote = "position";
 
+std::string on(Shelf shelf, std::string_view name) { return std::string(1, shelf).append(name); }
+
 std::optional<ObjectId> blob_of(const Entry& entry) {
   return entry.value.blob ? entry.value.blob : std::optional<ObjectId>();
 }
@@ -14,14 +16,40 @@ std::optional<ObjectId> blob_of(const Entry& entry) {
 }  // namespace
 
 std::string row_name(const Entry& entry) {
-  const auto on = [](Shelf shelf, std::string_view name) { return std::string(1, shelf).append(name); };
   const Key& key = entry.key;
   if (!entry.exists()) return on(kDeleted, key.uuid().key_commit.bytes());
-  if (key.space() == Key::Space::conflict) return on(kConflicts, key.text());
+  if (key.space() == Key::Space::conflict) return on(kConflicts, key.stored_text());
+  return key.is_sealed() ? on(kUnnamed, key.uuid().key_commit.bytes()) : plain_row_name(key);
+}
+
+std::string plain_row_name(const Key& key) {
   const std::optional<std::string> string = key.string();
   if (!string) return on(kOtherJson, key.text());
   if (key.space() == Key::Space::directory) return on(kPaths, string->empty() ? "" : *string + "/");
   return on(is_path(*string) ? kPaths : kOtherStrings, *string);
+}
+
+void name_rows(Database& database, const std::function<std::optional<std::string>(Key)>& name_of) {
+  const std::string shelf(1, kUnnamed);
+  for (std::string from = shelf;;) {
+    std::vector<std::pair<std::string, Key>> page;
+    for (auto rows = database.query(R"(
+             SELECT name, coalesce(queued, published) FROM records WHERE name >= ?1 AND name < ?2 UNION ALL
+             SELECT name, entry FROM versions WHERE name >= ?1 AND name < ?2 ORDER BY name LIMIT 4000)", from, std::string(1, kUnnamed + 1));
+         rows.next();) {
+      page.emplace_back(rows.bytes(0), decode_entry(rows.bytes(1), Trust::ours).key);
+    }
+    if (page.empty()) return;
+    from = just_after(page.back().first);
+    database.transact([&] {
+      for (auto& [unnamed, key] : page) {
+        const std::optional<std::string> name = name_of(std::move(key));
+        if (!name) continue;
+        database.execute("UPDATE records SET name = ? WHERE name = ?", *name, unnamed);
+        database.execute("UPDATE versions SET name = ? WHERE name = ?", *name, unnamed);
+      }
+    });
+  }
 }
 
 std::optional<int64_t> last_day(const Entry& entry) {
@@ -35,7 +63,10 @@ Record read_record(const Database::Rows& rows, int column) {
 
 std::optional<log::Position> Index::position() { return notes_.position(kPositionNote); }
 
-void Index::set_position(const log::Position& position) { notes_.set_position(kPositionNote, position); }
+void Index::set_position(const log::Position& position) {
+ safeguards_.learn(position.head);
+ notes_.set_position(kPositionNote, position);
+}
 
 std::optional<Record> Index::find(const Uuid& uuid) {
   Database::Rows rows = database_.query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit);
@@ -49,6 +80,7 @@ std::optional<Entry> Index::published(const Uuid& uuid) {
 }
 
 void Index::set_published(const Entry& entry) {
+ safeguards_.learn(entry);
   database_.execute(R"(
       INSERT INTO records (name, uuid, published, revision, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET

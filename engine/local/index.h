@@ -8,6 +8,7 @@
 #include "engine/local/notes.h"
 #include "engine/log/head.h"
 #include "engine/record/record.h"
+#include "engine/local/safeguards.h"
 
 namespace gitkv::local {
 
@@ -17,7 +18,7 @@ using ChangeId = int64_t;
 /// Every key's last entry in the log, and on top of it the effect of the queued writes.
 class Index {
  public:
-  Index(Database& database, Notes& notes) : database_(database), notes_(notes) {}
+  Index(Database& database, Notes& notes, Safeguards& safeguards) : database_(database), notes_(notes), safeguards_(safeguards) {}
 
   /// Where in the log the index stands; nothing before the first read.
   std::optional<log::Position> position();
@@ -56,6 +57,7 @@ class Index {
  private:
   Database& database_;
   Notes& notes_;
+ Safeguards& safeguards_;
 };
 
 /// Rows are sorted by a name that starts with one of these letters.
@@ -64,10 +66,15 @@ enum Shelf : char {
   kOtherJson = 'j',     ///< Then the canonical text.
   kPaths = 'p',         ///< Then the path; a directory's ends in a slash.
   kOtherStrings = 's',  ///< Then the string.
+  kUnnamed = 'u',       ///< Sealed, until a process with the password has put it on its shelf.
   kDeleted = 'z',       ///< Out of the way, so that no listing pays for them.
 };
 
 std::string row_name(const Entry& entry);
+/// The name that a record or directory has where keys are no secret.
+std::string plain_row_name(const Key& key);
+/// Moves the records and versions off the shelf of the unnamed, as far as `name_of` has names for them.
+void name_rows(Database& database, const std::function<std::optional<std::string>(Key)>& name_of);
 /// What the names beneath the directory `path` start with. It is also that directory's own name.
 inline std::string directory_prefix(std::string_view path) {
   return std::string(1, kPaths).append(path).append(path.empty() ? "" : "/");

@@ -23,6 +23,14 @@ Queued read_queued(const Database::Rows& rows) {
           .set_aside = rows.integer(6) != 0};
 }
 
+/// A record that has expired here may not have at the repository, and must pass nothing on to a new one. An append
+/// would there join it.
+void start_afresh(const std::optional<Entry>& seen, Change& change, Time time) {
+  if (!change.value || change.append || change.grown_from || !seen || !seen->has_expired_by(ExpiryDay::of(time))) return;
+  change.action = Action::replace;
+  if (change.base) change.base = Base::of(seen);
+}
+
 std::vector<Queued> read_all(Database::Rows rows) {
   std::vector<Queued> all;
   while (rows.next()) all.push_back(read_queued(rows));
@@ -36,6 +44,7 @@ WriteId Outbox::add(std::vector<Edit> edits) {
   database_.transact([&] {
     write = next_write();
     std::set<Uuid> cancelled;
+ std::vector<Uuid> sources;
     for (const Edit& edit : edits) {
       const Key& key = edit.change.key;
       const bool moves_on =
@@ -47,7 +56,14 @@ WriteId Outbox::add(std::vector<Edit> edits) {
       // Nobody will hear of a cancelled name.
       if (cancelled.contains(edit.change.renamed_from.value_or(Uuid()))) edit.change.renamed_from.reset();
     }
-    for (Edit& edit : edits) queue(write, std::move(edit));
+    for (Edit& edit : edits) {
+      const bool conceals = edit.change.erases_plaintext;
+      if (conceals) absorb_unsent(edit.change);
+      if (conceals && edit.change.renamed_from) sources.push_back(*edit.change.renamed_from);
+      if (conceals) cache_.note_erasure();
+      queue(write, std::move(edit));
+    }
+    for (const Uuid& source : sources) absorb_into_departure(source);
   });
   return write;
 }
@@ -75,20 +91,34 @@ void Outbox::queue(const WriteId& write, Edit edit) {
   index_.set_queued(after, insert(queued));
 }
 
-void Outbox::start_afresh(const std::optional<Entry>& seen, Change& change, Time time) {
-  if (!change.writes_value() || (seen && seen->is_present_on(ExpiryDay::of(time)))) return;
-  if (seen && seen->exists() && !change.append) {
-    // It has expired here, which at the repository it may not have. An append would there join it.
-    change.action = Action::replace;
-    if (change.base) change.base = Base::of(seen);
+void Outbox::absorb_unsent(Change& change) {
+  const Uuid& uuid = change.key.uuid();
+  const std::optional<Record> seen = index_.find(uuid);
+  if (!change.base) change.base = Base::of(seen);
+  ChangeId last = index_.last_change(uuid);
+  for (auto earlier = find(last); earlier && (earlier->id > sent_through() || earlier->set_aside); earlier = find(last)) {
+    change = merge(earlier->change, std::move(change));
+    erase(earlier->id);
+    last = earlier->previous;
   }
-  const std::string path = change.key.string().value_or("");
-  if (change.expires || change.key.space() != Key::Space::record) return;
-  for (std::string_view directory = is_path(path) ? parent_path(path) : "";; directory = parent_path(directory)) {
-    const std::optional<Record> made = index_.find(Key::directory(directory).uuid());
-    if (made && made->ttl) return set_ttl(change, *made->ttl, time);
-    if (directory.empty()) return;
+  if (seen && seen->queued) index_.set_queued(*seen, last);
+}
+
+void Outbox::absorb_into_departure(const Uuid& source) {
+  std::optional<Queued> departure = find(index_.last_change(source));
+  if (!departure || departure->change.action != Action::remove) return;
+  std::optional<Uuid> earlier_source;
+  for (auto earlier = find(departure->previous); earlier && earlier->id > sent_through(); earlier = find(departure->previous)) {
+    if (earlier->change.renamed_from) earlier_source = earlier->change.renamed_from;
+    departure->change = merge(earlier->change, std::move(departure->change));
+    departure->previous = earlier->previous;
+    erase(earlier->id);
   }
+  // No entry will lead from the encrypted record to the names before this one, so each is erased in its own right.
+  departure->change.erases_plaintext = true;
+  erase(departure->id);
+  insert(*departure);
+  if (earlier_source && find(index_.last_change(*earlier_source)).value_or(*departure).id < departure->id) absorb_into_departure(*earlier_source);
 }
 
 std::optional<Value> Outbox::value_after_append(const std::optional<Record>& seen, const Edit& edit) {
@@ -207,9 +237,14 @@ void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId thr
       for (const Queued& queued : read_all(
                database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
                                through, receipt.writer, receipt.sequence))) {
+        const bool is_refused = std::ranges::count(receipt.refused, queued.write.sequence) != 0;
+        if (is_refused && !queued.exact) {
+          reject(queued.write, "it is plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
+          continue;
+        }
         drop(queued);
         if (queued.change.value) cache_.note_unpinned(queued.change.value->size);
-        if (std::ranges::count(receipt.refused, queued.write.sequence) != 0) record_refusal(queued.write, std::nullopt);
+        if (is_refused) record_refusal(queued.write, std::nullopt);
       }
     }
   });

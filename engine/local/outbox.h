@@ -84,8 +84,10 @@ class Outbox {
 
   WriteId next_write() { return {writer_, ++sequence_}; }
   void queue(const WriteId& write, Edit edit);
-  /// If the change creates its key, keeps it from inheriting from an expired record, and gives it its directory's ttl.
-  void start_afresh(const std::optional<Entry>& seen, Change& change, Time time);
+  /// Takes into `change` the unsent changes to its key, so that their values are never published.
+  void absorb_unsent(Change& change);
+  /// The same for the key that a value has been renamed from.
+  void absorb_into_departure(const Uuid& source);
   std::optional<Value> value_after_append(const std::optional<Record>& seen, const Edit& edit);
   /// If the key was created by changes that are all unsent, removes them. `moves_on` says that it is being renamed.
   bool cancel_creation(const Key& key, bool moves_on);

@@ -22,6 +22,8 @@ constexpr const char* kSchema = R"(
   CREATE INDEX records_by_revision ON records (revision) WHERE revision IS NOT NULL;
   CREATE INDEX records_by_expiry ON records (expires) WHERE expires IS NOT NULL;
 
+  CREATE TABLE seen_encrypted (uuid BLOB PRIMARY KEY, retired_serial INTEGER NOT NULL) WITHOUT ROWID;
+
   CREATE TABLE versions (
     revision INTEGER, ordinal INTEGER, uuid BLOB NOT NULL,
     name BLOB,      -- As in records; null for a deletion.
@@ -58,8 +60,7 @@ constexpr const char* kSchema = R"(
                        UNION SELECT blob FROM records WHERE queued IS NOT NULL AND blob IS NOT NULL)
 )";
 
-/// The last queued change when history was erased, or -1 before the first scrub.
-constexpr std::string_view kScrubNote = "scrub after";
+
 
 }  // namespace
 
@@ -69,18 +70,18 @@ State::State(const Path& path, uint64_t cache_bytes_max)
       database(directory.database(), kSchema),
       cache(database, notes, cache_bytes_max) {}
 
-void State::note_erasure() { notes.set_number(kScrubNote, -1); }
+
 
 void State::scrub_if_due() {
-  if (!notes.get(kScrubNote)) return;
+  if (!notes.get(ValueCache::kScrubNote)) return;
   // Queued writes hold on to the values that they were made from, so there is another scrub when those have gone.
-  const ChangeId waited_for = notes.number(kScrubNote);
+  const ChangeId waited_for = notes.number(ValueCache::kScrubNote);
   const ChangeId first = outbox.first();
   if (first != 0 && first <= waited_for) return;
   cache.drop_unused();
   if (!database.shrink()) return;
   const bool again = waited_for < 0 && first != 0;
-  notes.set(kScrubNote, again ? std::to_string(outbox.last()) : std::optional<std::string>());
+  notes.set(ValueCache::kScrubNote, again ? std::to_string(outbox.last()) : std::optional<std::string>());
 }
 
 }  // namespace gitkv::local

@@ -10,9 +10,8 @@ namespace gitkv::local {
 struct State {
   State(const Path& path, uint64_t cache_bytes_max);
 
-  /// Says that the log's history was erased, so that old values must leave this machine too.
-  void note_erasure();
-  /// Drops them, and what the database's files still hold of them. Call it outside any transaction.
+  void note_erasure() { cache.note_erasure(); }
+/// Drops the erased values, and what the database's files still hold of them. Call it outside any transaction.
   void scrub_if_due();
 
   /// This process, among the store's writers.
@@ -20,7 +19,8 @@ struct State {
   const StateDirectory directory;
   Database database;
   Notes notes{database};
-  Index index{database, notes};
+  Safeguards safeguards{database, notes};
+ Index index{database, notes, safeguards};
   Versions versions{database, notes};
   ValueCache cache;
   Outbox outbox{database, notes, index, cache, writer};

@@ -38,6 +38,10 @@ class ValueCache {
   void trim_finally();
   /// Drops the values that no record has now, and no queued write or draft needs.
   void drop_unused();
+  /// Says that values have been erased or encrypted, so that State::scrub_if_due must drop their bytes.
+  void note_erasure() { notes_.set_number(kScrubNote, -1); }
+  /// The last queued change at the first scrub after that, or -1 before it.
+  static constexpr std::string_view kScrubNote = "scrub after";
 
  private:
   void evict();

@@ -5,6 +5,14 @@
 
 namespace gitkv::local {
 
+std::vector<Entry> Versions::of(const Uuid& uuid) {
+  std::vector<Entry> entries;
+  for (auto rows = database_.query("SELECT entry FROM versions WHERE uuid = ?", uuid.key_commit); rows.next();) {
+    entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
+  }
+  return entries;
+}
+
 void Versions::add(const Entry& entry) {
   const ObjectId& uuid = entry.key.uuid().key_commit;
   database_.execute(R"(

@@ -15,7 +15,9 @@ class Versions {
   std::optional<log::Position> position() { return notes_.position(kPositionNote); }
   void set_position(const log::Position& position) { notes_.set_position(kPositionNote, position); }
 
-  /// Each key's entries, and the revisions, must come in order.
+  std::vector<Entry> of(const Uuid& uuid);
+
+/// Each key's entries, and the revisions, must come in order.
   void add(const Entry& entry);
   void add_revision(Revision revision, Time time);
 

@@ -10,13 +10,16 @@ class Applier {
   Applier(State& state, Revision revision, Time time) : state_(state), revision_(revision), time_(time) {}
 
   void apply(const Write& write) {
-    const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) {
+    // What is in the repository already is logged as it is, and readers judge it.
+ const bool is_by_hand = write.id.writer.empty();
+const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) {
+      if (!is_by_hand && !may_publish(change)) return false;
       return !change.condition || change.condition->holds(find(change.key.uuid()), ExpiryDay::of(time_));
     });
     if (holds) {
-      for (const Change& change : write.changes) apply(change);
+      for (const Change& change : write.changes) apply(!is_by_hand && needs_password(change) ? encrypted(change) : change);
     }
-    if (write.id.writer.empty()) return;
+    if (is_by_hand) return;
     Receipt& receipt = receipt_for(write.id.writer);
     receipt.sequence = write.id.sequence;
     if (!holds) receipt.refused.push_back(write.id.sequence);
@@ -25,15 +28,44 @@ class Applier {
   Applied take() { return std::move(applied_); }
 
  private:
+  bool may_publish(const Change& change) {
+    const crypto::WrappedKeys* keys = state_.keys();
+    if (keys != nullptr && keys->sealed) return change.key.is_sealed() && !change.writes_plaintext();
+    return !exposes(change) || state_.can_encrypt();
+  }
+
+  /// Whether it brings plaintext where ciphertext is due. Readers check the signatures.
+  bool exposes(const Change& change) {
+    if (state_.keys() == nullptr || !change.writes_plaintext()) return false;
+    const std::optional<Entry> logged = find(change.key.uuid());
+    if (logged && logged->encrypted) return !change.off || change.encrypt != false;
+    if (change.off || (logged && logged->off)) return false;
+    for (const Key& key : directories_above(change.key)) {
+      const std::optional<Entry> directory = find(key.uuid());
+      if (directory && (directory->encrypted || directory->off)) return directory->encrypted;
+    }
+    return true;
+  }
+
+  bool needs_password(const Change& change) {
+    const bool grows_another_value = change.grown_from && change.base.value_or(Base()).blob != Base::of(current_for(change)).blob;
+    return (grows_another_value || exposes(change)) && state_.can_encrypt();
+  }
+
+  Change encrypted(const Change& change) { return state_.encrypt(change, current_for(change)); }
+
+  std::optional<Entry> current_for(const Change& change) { return unless_expired(find(change.key.uuid()), change); }
+
+/// A record that has expired is gone, unless the writer saw it while it hadn't.
+  [[nodiscard]] std::optional<Entry> unless_expired(const std::optional<Entry>& logged, const Change& change) const {
+    const bool is_gone = logged && logged->has_expired_by(ExpiryDay::of(time_)) && change.base.value_or(Base()).blob != logged->value.blob;
+    return is_gone ? changed(logged, Change(change.key, Change::Action::remove), time_) : logged;
+  }
+
   void apply(const Change& change) {
     if (change.action == Change::Action::check) return;
     const std::optional<Entry> logged = find(change.key.uuid());
-    std::optional<Entry> current = logged;
-    // It has expired, unless the writer saw it while it hadn't.
-    if (logged && logged->has_expired_by(ExpiryDay::of(time_)) &&
-        change.base.value_or(Base()).blob != logged->value.blob) {
-      current = changed(logged, Change(change.key, Change::Action::remove), time_);
-    }
+    const std::optional<Entry> current = unless_expired(logged, change);
     const bool exists = current && current->exists();
     const bool moved_on =
         change.base && change.key.space() == Key::Space::record && change.base->blob != Base::of(current).blob;
@@ -49,7 +81,7 @@ class Applier {
 
     const bool in_conflict =
         moved_on && change.writes_value() && !extends && after.value.blob != Base::of(current).blob;
-    if (change.writes_value() && !extends) after.grown_since.reset();
+    if (change.writes_value() && !extends && !(change.grown_from && !moved_on)) after.grown_since.reset();
     add(std::move(after), logged);
     if (in_conflict && (exists || change.action == Change::Action::update))
       add_loser(change.key, exists ? current : std::nullopt);
@@ -63,6 +95,8 @@ class Applier {
     if (lost) {
       loser.value = lost->value;
       loser.mode = lost->mode;
+ loser.encrypted = lost->encrypted;
+ loser.off = lost->off;
     }
     add(std::move(loser), std::nullopt);
   }

@@ -21,6 +21,14 @@ class State {
   virtual std::optional<Entry> find(const Uuid& uuid) = 0;
   /// The value that is `start`, if any, followed by `tail`.
   virtual Value concatenate(const std::optional<Value>& start, std::string_view tail) = 0;
+
+  /// Null if the store has no password.
+  virtual const crypto::WrappedKeys* keys() { return nullptr; }
+  /// Whether whoever publishes has the password, and so can `encrypt`.
+  virtual bool can_encrypt() { return false; }
+  /// The change with ciphertext for its value. If it appends or grows, that is on to `current`, which it is then
+  /// based on.
+  virtual Change encrypt(const Change& change, const std::optional<Entry>& /*current*/) { return change; }
 };
 
 struct Transition {
@@ -42,6 +50,8 @@ struct Applied {
 ///
 /// A write whose conditions don't all hold is refused whole. Otherwise appends always land, the later value wins, a
 /// write beats a delete, and each loser gets an entry of its own. A write with no writer gets no receipt.
+///
+/// Plaintext from a writer that didn't know its key to be encrypted is encrypted here, or else refused.
 Applied apply(State& state, const std::vector<Write>& writes, Revision revision, Time time);
 
 }  // namespace gitkv::log

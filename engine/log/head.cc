@@ -22,7 +22,17 @@ void require_understood(const Json& json) {
   const int format = decoding(kWhat, [&] { return json.at("format").get<int>(); });
   if (format != kFormat) throw needs(fmt::format("format {}", format));
   const auto features = decoding(kWhat, [&] { return json.at("features").get<std::vector<std::string>>(); });
-  if (!features.empty()) throw needs("the feature \"" + one_line(features.front()) + "\"");
+  for (const std::string& feature : features) {
+    if (feature != "encryption" && feature != "sealed" && feature != "packed") throw needs("the feature \"" + one_line(feature) + "\"");
+  }
+}
+
+Json features_of(const Head& head) {
+  Json features = Json::array();
+  if (head.keys) features.push_back("encryption");
+  if (head.keys && head.keys->sealed) features.push_back("sealed");
+  if (head.is_packed()) features.push_back("packed");
+  return features;
 }
 
 void check_runs(const Head& head) {
@@ -41,9 +51,14 @@ Retention Head::retention() const {
   return setting == settings.end() ? Retention() : Retention::parse(setting->second);
 }
 
+bool Head::is_packed() const {
+  const auto setting = settings.find(kLayoutSetting);
+  return setting != settings.end() && setting->second == "packed";
+}
+
 std::string encode_head(const Head& head) {
   Json json{{"format", kFormat},
-            {"features", Json::array()},
+            {"features", features_of(head)},
             {"store", head.store},
             {"leapt_from", unix_milliseconds(head.leapt_from)},
             {"epoch", head.epoch},
@@ -58,6 +73,9 @@ std::string encode_head(const Head& head) {
             {"runs", head.runs},
             {"tail_bytes", head.tail_bytes}};
   write_optional(json, "frozen", head.frozen);
+  write_optional(json, "settings_signature", head.settings_signature);
+  if (head.keys) json["keys"] = Json::parse(head.keys->encode());
+  if (!head.unerased.empty()) json["unerased"] = head.unerased;
   return json.dump() + "\n";
 }
 
@@ -72,6 +90,9 @@ Head decode_head(std::string_view text) {
     json.at("retained_from").get_to(head.retained_from);
     read_optional(json, "frozen", head.frozen);
     json.at("settings").get_to(head.settings);
+    read_optional(json, "settings_signature", head.settings_signature);
+    if (json.contains("keys")) head.keys = crypto::WrappedKeys::decode(json["keys"].dump());
+    if (json.contains("unerased")) json["unerased"].get_to(head.unerased);
     json.at("revision").get_to(head.revision);
     head.time = from_unix_milliseconds(json.at("time").get<int64_t>());
     json.at("previous").get_to(head.previous);

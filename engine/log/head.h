@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "engine/record/moment.h"
+#include <set>
+#include "engine/crypto/wrapped_keys.h"
 
 namespace gitkv::log {
 
@@ -16,20 +18,24 @@ constexpr const char* kLogRef = "refs/heads/gitkv";
 constexpr const char* kKeepRef = "refs/heads/gitkv-keep";
 /// The newest revision whose records' refs are all known to be in place.
 constexpr const char* kAppliedRef = "refs/heads/gitkv-applied";
+/// The wrapped keys, which the head has too. They are apart so that they outlast a lost log.
+constexpr const char* kKeysRef = "refs/heads/gitkv-keys";
 /// Each of these briefly holds large values that one machine has sent ahead of their revision.
 constexpr const char* kStagingRefPrefix = "refs/heads/gitkv-staged-";
 
 constexpr const char* kHistorySetting = "history";
+constexpr const char* kLayoutSetting = "layout";
 
 constexpr const char* kHeadFile = "head.json";
 constexpr const char* kChangesFile = "changes.tsv";
+constexpr const char* kKeysFile = "keys.json";
 
 /// Says that a writer's writes up to `sequence` are done with.
 struct Receipt {
   std::string writer;
   uint64_t sequence = 0;
   Revision revision;
-  /// Those whose conditions failed.
+  /// Those whose conditions failed, or that brought plaintext where ciphertext is due.
   std::vector<uint64_t> refused;
 
   bool operator==(const Receipt&) const = default;
@@ -63,6 +69,11 @@ struct Head {
   /// Why writers must wait, if they must.
   std::optional<std::string> frozen;
   std::map<std::string, std::string> settings;
+  std::optional<Signature> settings_signature;
+  /// Set once the store has a password.
+  std::optional<crypto::WrappedKeys> keys;
+  /// The keys that have been encrypted, and whose plaintext versions are yet to be erased.
+  std::set<Uuid> unerased;
 
   Revision revision;
   Time time;
@@ -79,6 +90,8 @@ struct Head {
   /// The last revision that the runs cover.
   [[nodiscard]] Revision checkpoint() const { return runs.empty() ? Revision() : runs.back().last; }
   [[nodiscard]] Retention retention() const;
+  /// Whether records have no refs of their own.
+  [[nodiscard]] bool is_packed() const;
   bool operator==(const Head&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include "engine/base/random.h"
 #include "engine/git/pack_writer.h"
 #include "engine/record/refs.h"
+#include "engine/publish/index_state.h"
 
 namespace gitkv::publish {
 namespace {
@@ -50,6 +51,25 @@ std::vector<git::RefUpdate> record_updates(const log::Applied& applied, const Re
   return updates;
 }
 
+void amend(log::Head& head, const Proposal& proposal) {
+  for (const auto& [name, value] : proposal.settings) head.settings[name] = value;
+  if (proposal.settings_signature) head.settings_signature = proposal.settings_signature;
+  if (proposal.keys) head.keys = proposal.keys;
+  head.retained_from = std::max(head.retained_from, proposal.retained_from);
+  head.frozen = proposal.frozen.value_or(head.frozen);
+  if (proposal.erases_plaintext) head.unerased.clear();
+  for (const Write& write : proposal.writes) {
+    for (const Change& change : write.changes) {
+      if (change.erases_plaintext) head.unerased.insert(change.key.uuid());
+    }
+  }
+}
+
+/// It has no parent, so that the keys under an earlier password don't stay reachable.
+ObjectId keys_commit(const crypto::WrappedKeys& keys, git::ObjectBuilder& objects) {
+  return objects.commit(objects.tree({{log::kKeysFile, objects.blob(keys.encode())}}), {}, log::commit_date({}), "The keys, wrapped\n");
+}
+
 bool refuses_all(const log::Applied& applied, const std::vector<Write>& writes) {
   size_t refused = 0;
   for (const log::Receipt& receipt : applied.receipts) refused += receipt.refused.size();
@@ -58,57 +78,20 @@ bool refuses_all(const log::Applied& applied, const std::vector<Write>& writes) 
 
 }  // namespace
 
-/// The log's state, as the index has it. What appends come to is held here until it is packed.
-class Committer::IndexState final : public log::State {
- public:
-  IndexState(Committer& committer, const Patience& patience) : committer_(committer), patience_(patience) {}
-
-  std::optional<Entry> find(const Uuid& uuid) override { return committer_.state_.index.published(uuid); }
-
-  Value concatenate(const std::optional<Value>& start, std::string_view tail) override {
-    std::string bytes = start ? *read(*start) : "";
-    const Value value = Value::of(bytes.append(tail));
-    committer_.state_.cache.put(value, bytes);
-    made_[value.blob] = std::make_shared<const std::string>(std::move(bytes));
-    return value;
-  }
-
-  /// A value that isn't here came from the repository, which still has it.
-  void pack_if_here(const Value& value, git::ObjectBuilder& objects) {
-    if (const auto made = made_.find(value.blob); made != made_.end()) {
-      objects.blob(*made->second);
-    } else if (const std::optional<std::string> bytes = committer_.state_.cache.get(value)) {
-      objects.blob(*bytes);
-    }
-  }
-
- private:
-  Bytes read(const Value& value) {
-    const auto made = made_.find(value.blob);
-    return made != made_.end() ? made->second : committer_.values_.read(value, patience_);
-  }
-
-  Committer& committer_;
-  const Patience& patience_;
-  std::map<ObjectId, Bytes> made_;
-};
-
-Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
-                     log::TailLimit tail_limit)
+Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit)
     : state_(state),
       remote_(remote),
       follower_(follower),
-      values_(values),
+      values_(values), vault_(vault),
       tail_limit_(tail_limit),
       pacer_(state.notes, HostLimits::of(remote.address()).push_interval) {}
 
 Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience) {
   const std::optional<git::HostTime> host_time = remote_.clock(patience);
   log::Head head = log::next_head(seen.tip, wall_time(), host_time);
-  for (const auto& [name, value] : proposal.settings) head.settings[name] = value;
-  head.retained_from = std::max(head.retained_from, proposal.retained_from);
-  if (head.frozen) throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
-  IndexState index(*this, patience);
+  if (head.frozen && !proposal.frozen) throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
+  amend(head, proposal);
+  IndexState index(state_, values_, vault_, patience);
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
   if (refuses_all(applied, proposal.writes)) {
     // Only their writers need to know, and a push would make other writers lose their races.
@@ -121,7 +104,8 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   std::vector<ObjectId> kept;
   for (const auto& [blob, value] : new_values(applied)) {
     kept.push_back(blob);
-    if (!(staged && staged == staged_commit_ && staged_.contains(blob))) index.pack_if_here(value, pack);
+    if (staged && staged == staged_commit_ && staged_.contains(blob)) continue;
+    if (const Bytes bytes = index.read_if_here(value)) pack.blob(*bytes);
   }
   const log::Position next =
       log::write_revision(head, applied, kept, proposal.erasure, tail_limit_, pack, remote_, patience);
@@ -130,7 +114,10 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   if (seen.ref(log::kKeepRef) != next.head.keep)
     updates.push_back({log::kKeepRef, seen.ref(log::kKeepRef), next.head.keep});
   updates.push_back({log::kLogRef, head.previous, next.commit});
-  std::ranges::move(record_updates(applied, proposal.actual_refs, state_.index, pack), std::back_inserter(updates));
+  if (git::ObjectBuilder ids; head.keys && seen.ref(log::kKeysRef) != keys_commit(*head.keys, ids)) {
+    updates.push_back({log::kKeysRef, seen.ref(log::kKeysRef), keys_commit(*head.keys, pack)});
+  }
+  if (!head.is_packed()) std::ranges::move(record_updates(applied, proposal.actual_refs, state_.index, pack), std::back_inserter(updates));
   if (std::ranges::all_of(updates, [](const git::RefUpdate& update) { return bool(update.to); })) {
     updates.push_back({log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit});
   }
@@ -157,7 +144,7 @@ Refused Committer::settle(const read::Seen& seen, const Patience& patience) {
   const Revision before_tip{tip.head.revision.number - 1};
   std::map<Uuid, Entry> newest;
   std::set<Uuid> changed;
-  for (const Entry& entry : log::Slice(remote_, tip.commit, before_tip, {}, patience).entries()) {
+  for (const Entry& entry : tip.head.is_packed() ? std::vector<Entry>() : log::Slice(remote_, tip.commit, before_tip, {}, patience).entries()) {
     newest.insert_or_assign(entry.key.uuid(), entry);
     changed.insert(entry.key.uuid());
   }
@@ -234,7 +221,7 @@ RecordRefs Committer::list_record_refs(const std::optional<std::set<Uuid>>& reco
 }
 
 log::Applied Committer::preview(const std::vector<Write>& writes, const Patience& patience) {
-  IndexState index(*this, patience);
+  IndexState index(state_, values_, vault_, patience);
   return log::apply(index, writes, Revision(), wall_time());
 }
 

@@ -8,6 +8,7 @@
 #include "engine/publish/host.h"
 #include "engine/read/log_follower.h"
 #include "engine/read/value_reader.h"
+#include "engine/crypto/vault.h"
 
 namespace gitkv::publish {
 
@@ -24,6 +25,12 @@ struct Proposal {
   std::map<std::string, std::string> settings;
   log::Erasure erasure;
   Revision retained_from;
+  std::optional<Signature> settings_signature;
+  std::optional<crypto::WrappedKeys> keys;
+  /// Its erasure takes in all that the head lists as unerased.
+  bool erases_plaintext = false;
+  /// Freezes the store, or thaws it. No other revision is made while it is frozen.
+  std::optional<std::optional<std::string>> frozen;
 };
 
 /// The server's words if it turned a push down; nothing if the push landed.
@@ -36,8 +43,7 @@ using Refused = std::optional<std::string>;
 /// alone, and another moves it. Nobody builds on a revision until the marker has reached it.
 class Committer {
  public:
-  Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
-            log::TailLimit tail_limit);
+  Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit);
 
   /// Pushes the revision after `seen`, whose marker must be at its tip. If it lands, the index shows it.
   Refused commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience);
@@ -48,7 +54,10 @@ class Committer {
   /// Gives an empty repository a default branch, lest a record become it.
   void push_readme(const Patience& patience);
 
-  /// The refs of `records`; of all that are shaped like a record's, without an argument.
+  /// Moves refs with no revision, counting the push against the host's limit.
+Refused push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+
+/// The refs of `records`; of all that are shaped like a record's, without an argument.
   RecordRefs list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience);
   /// What `writes` would come to, with no push.
   log::Applied preview(const std::vector<Write>& writes, const Patience& patience);
@@ -56,15 +65,16 @@ class Committer {
   void pace(const Patience& patience);
 
  private:
-  class IndexState;
+  
 
-  Refused push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+  
   std::string staging_ref();
 
   local::State& state_;
   git::Remote& remote_;
   read::LogFollower& follower_;
   read::ValueReader& values_;
+ crypto::Vault& vault_;
   log::TailLimit tail_limit_;
   Pacer pacer_;
   /// The values under our staging ref, while it is at `staged_commit_`.

@@ -2,6 +2,7 @@
 
 #include "engine/record/commits.h"
 #include "engine/record/refs.h"
+#include "engine/crypto/envelope.h"
 
 namespace gitkv::publish {
 namespace {
@@ -13,6 +14,14 @@ const git::Refs& refs_in(const RecordRefs& listed, const Uuid& uuid) {
   static const git::Refs none;
   const auto found = listed.find(uuid);
   return found == listed.end() ? none : found->second;
+}
+
+/// Gives the change what the header of its value says, if that is ciphertext.
+void describe_ciphertext(std::string_view bytes, Change& change) {
+  const std::optional<crypto::Envelope> envelope = crypto::Envelope::parse(bytes);
+  if (!envelope) return;
+  change.value->plain_size = envelope->plain_size();
+  if (!envelope->name_box.empty()) change.key = change.key.with_name_box(std::string(envelope->name_box));
 }
 
 /// Of several tags the latest wins. Those that a record has had before, or that would expire it at once, are left over
@@ -82,7 +91,8 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
     } else if (branch) {
       change = read_record(*pack, branch, uuid);
     }
-    if (change) change->expires.emplace(expiry_by_tags(actual, logged));
+    if (change && logged && !change->key.is_sealed()) change->key = logged->key;
+ if (change) change->expires.emplace(expiry_by_tags(actual, logged));
     if (!change && was_record) change.emplace(logged->key, Change::Action::remove);
     if (change && was_record) change->base = Base::of(logged);
     if (change && was_record && change->expires && *change->expires != logged->expires) change->ttl.emplace();
@@ -102,7 +112,7 @@ std::optional<Change> HandEdits::read_record(const git::PackReader& pack, Object
     if (error.fault() == Fault::io) throw;
   }
   const std::optional<uint64_t> size = key ? pack.blob_size(*value_blob) : std::nullopt;
-  if (!size || *size > kValueBytesMax || key->uuid() != uuid) {
+  if (!size || *size > kStoredBytesMax || key->uuid() != uuid) {
     state_.notes.set(foreign_note(uuid), commit.hex());
     return std::nullopt;
   }
@@ -111,6 +121,8 @@ std::optional<Change> HandEdits::read_record(const git::PackReader& pack, Object
   change.kind = Kind::file;
   change.value = {*value_blob, *size};
   change.mtime = wall_time();
+  if (state_.safeguards.keys()) describe_ciphertext(pack.blob(*value_blob, *size), change);
+  if (change.value->content_size() > kValueBytesMax) return std::nullopt;
   if (git::ObjectBuilder ids; commit != value_commit(ids, key->text(), *value_blob)) change.commit = commit;
   return change;
 }

@@ -12,6 +12,9 @@ constexpr int kFailuresToAct = 2;
 
 Error refusal(const std::string& words) { return {Fault::refused, "the repository refuses pushes: " + words}; }
 
+/// Whether a record's refs that differ from the log are a change by hand.
+bool keeps_record_refs(const read::Seen& seen) { return !seen.tip || !(seen.tip->head.is_packed() || seen.tip->head.frozen); }
+
 std::set<Uuid> keys_of(const std::vector<Write>& writes) {
   std::set<Uuid> keys;
   for (const Write& write : writes) {
@@ -36,14 +39,13 @@ std::set<Uuid> unguarded_keys(const std::vector<Write>& writes, local::Index& in
 
 }  // namespace
 
-Publisher::Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
-                     log::TailLimit tail_limit)
+Publisher::Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit)
     : state_(state),
       remote_(remote),
       follower_(follower),
-      committer_(state, remote, follower, values, tail_limit),
+      committer_(state, remote, follower, values, vault, tail_limit),
       hand_edits_(state, remote),
-      sizer_(HostLimits::of(remote.address()).changes_per_push) {}
+      sizer_(HostLimits::of(remote.address()).refs_per_push) {}
 
 void Publisher::send_due(const Patience& patience) {
   const local::ChangeId last = state_.outbox.last();
@@ -73,9 +75,17 @@ read::Seen Publisher::settled(const Patience& patience) {
     read::Seen seen = follower_.refresh(patience);
     if (seen.tip && seen.is_settled()) return seen;
     if (!seen.tip && remote_.list_refs({"refs/heads/"}, patience).empty()) committer_.push_readme(patience);
-    const Refused refused = seen.tip ? committer_.settle(seen, patience) : committer_.commit(seen, {}, patience);
+    const Refused refused = seen.tip ? committer_.settle(seen, patience) : committer_.commit(seen, first_revision(seen, patience), patience);
     if (refused && !lost_race(seen, *refused, patience)) throw refusal(*refused);
   }
+}
+
+Proposal Publisher::first_revision(const read::Seen& seen, const Patience& patience) {
+  const ObjectId commit = seen.ref(log::kKeysRef);
+  if (!commit) return {};
+  constexpr uint64_t kKeysBytesMax = 1 << 20;
+  const git::PackReader pack = remote_.fetch({.wants = {commit}, .without_parents = true}, patience);
+  return {.keys = crypto::WrappedKeys::decode(pack.blob(pack.file(commit, log::kKeysFile).value_or(ObjectId()), kKeysBytesMax))};
 }
 
 bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patience) {
@@ -90,7 +100,7 @@ bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patie
   const Turn turn = take_turn(patience);
   if (next_batch(1).writes.empty()) return false;
   const read::Seen seen = settled(patience);
-
+  sizer_.set_most(HostLimits::of(remote_.address()).changes_per_push(seen.tip->head));
   Batch batch;
   local::ChangeId sent_before = 0;
   state_.database.transact([&] {
@@ -100,7 +110,7 @@ bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patie
   });
   if (batch.writes.empty()) return false;
 
-  if (take_in(unguarded_keys(batch.writes, state_.index), patience)) {
+  if (!seen.tip->head.is_packed() && take_in(unguarded_keys(batch.writes, state_.index), patience)) {
     state_.outbox.set_sent_through(sent_before);
     return true;
   }
@@ -181,9 +191,10 @@ bool Publisher::take_in(const std::set<Uuid>& records, const Patience& patience)
   bool found = false;
   std::optional<RecordRefs> listed;
   ObjectId listed_at;
-  size_t chunk_size = HostLimits::of(remote_.address()).changes_per_push;
+  size_t chunk_size = HostLimits::of(remote_.address()).refs_per_push;
   for (auto next = records.begin(); next != records.end();) {
     const read::Seen seen = settled(patience);
+ if (!keeps_record_refs(seen)) break;
     // Our own revisions touch no other chunk's refs, so one listing serves until somebody else writes.
     if (!listed || listed_at != seen.tip->commit)
       listed = committer_.list_record_refs({{next, records.end()}}, patience);
@@ -220,9 +231,15 @@ void Publisher::revise(const std::function<std::optional<Proposal>(const log::He
   }
 }
 
+Refused Publisher::push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience) {
+  const Turn turn = take_turn(patience);
+  return committer_.push(updates, pack, patience);
+}
+
 void Publisher::take_in_hand_edits(const Patience& patience) {
   const read::Seen seen = follower_.refresh(patience);
-  const std::set<Uuid> suspects = hand_edits_.suspects(committer_.list_record_refs(std::nullopt, patience));
+  std::set<Uuid> suspects;
+ if (keeps_record_refs(seen)) suspects = hand_edits_.suspects(committer_.list_record_refs(std::nullopt, patience));
   if (!suspects.empty() || !seen.tip || !seen.is_settled()) {
     const Turn turn = take_turn(patience);
     settled(patience);
@@ -233,6 +250,7 @@ void Publisher::take_in_hand_edits(const Patience& patience) {
 
 void Publisher::show_hand_edits(const Patience& patience) {
   const read::Seen seen = follower_.refresh(patience);
+  if (!keeps_record_refs(seen)) return;
   const RecordRefs listed = committer_.list_record_refs(std::nullopt, patience);
   // With a push under way, the refs prove nothing; and its writer will log them.
   if (!seen.is_settled() || follower_.list_log_refs(patience) != seen.refs) return;

@@ -11,8 +11,7 @@ namespace gitkv::publish {
 /// Each method throws at the first failure that only time can mend. The caller decides when to try again.
 class Publisher {
  public:
-  Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
-            log::TailLimit tail_limit);
+  Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit);
 
   /// Sends the writes that have lingered long enough.
   void send_due(const Patience& patience);
@@ -21,11 +20,14 @@ class Publisher {
 
   /// Pushes the revision that `propose` makes for the tip, if it makes one, asking again after each lost race.
   void revise(const std::function<std::optional<Proposal>(const log::Head&)>& propose, const Patience& patience);
-  RecordRefs list_record_refs(const std::set<Uuid>& records, const Patience& patience) {
+  RecordRefs list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience) {
     return committer_.list_record_refs(records, patience);
   }
 
-  /// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
+  /// Moves refs with no revision, as is safe only while the store is frozen.
+ Refused push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+
+/// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
   void take_in_hand_edits(const Patience& patience);
   /// For a machine that may not push: shows them here without logging them.
   void show_hand_edits(const Patience& patience);
@@ -40,6 +42,8 @@ class Publisher {
   Turn take_turn(const Patience& patience);
   /// A look at the repository in which the log exists and its tip is wholly applied.
   read::Seen settled(const Patience& patience);
+  /// The first revision, which takes over the keys if the repository has any.
+  Proposal first_revision(const read::Seen& seen, const Patience& patience);
   /// One push. Returns false if there was nothing to send.
   bool step(bool lingering, local::ChangeId last, const Patience& patience);
   Refused send(const read::Seen& seen, const Batch& batch, const Patience& patience);

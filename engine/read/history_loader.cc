@@ -50,7 +50,7 @@ void HistoryLoader::load(const Patience& patience) {
 
 History HistoryLoader::current(const Patience& patience) {
   if (!covers([](const log::Head& /*head*/) { return false; })) load(patience);
-  return History(state_.database);
+  return history_;
 }
 
 void HistoryLoader::cover(Revision revision, const Patience& patience) {
@@ -66,7 +66,7 @@ Moment HistoryLoader::resolve(const When& when, const Patience& patience) {
   if (const Time* time = std::get_if<Time>(&when)) return resolve(*time, patience);
   const Revision revision = std::get<Revision>(when);
   cover(revision, patience);
-  return {revision, ExpiryDay::of(History(state_.database).time_of(revision))};
+  return {revision, ExpiryDay::of(history_.time_of(revision))};
 }
 
 Moment HistoryLoader::resolve(Time time, const Patience& patience) {
@@ -78,7 +78,7 @@ Moment HistoryLoader::resolve(Time time, const Patience& patience) {
     if (ahead > 2s && time - tip().head.time > 1s) throw Error(Fault::invalid, iso_time(time) + " is in the future");
   }
   if (!covers([&](const log::Head& head) { return head.time > time && head.time <= tip().head.time; })) load(patience);
-  const Revision revision = History(state_.database).revision_at(time);
+  const Revision revision = history_.revision_at(time);
   cover(revision, patience);
   return {revision, ExpiryDay::of(time)};
 }

@@ -38,6 +38,9 @@ Change merge(Change earlier, Change later) {
   // A change of attributes alone never saw the value, so its base says nothing about it.
   const bool earlier_saw_value = earlier.action != update || earlier.writes_value();
   later.base = earlier.base = earlier_saw_value ? earlier.base : later.base;
+  later.erases_plaintext = earlier.erases_plaintext |= later.erases_plaintext;
+  if (later.writes_plaintext() && !later.encrypt && earlier.encrypt == false) later.encrypt = false;
+  if (earlier_saw_value && later.grown_from) later.grown_from = earlier.grown_from;
   if (later.action == replace && !later.renamed_from) later.renamed_from = earlier.renamed_from;
   if (later.action != update) return later;
   if (earlier.action == remove) {
@@ -49,9 +52,15 @@ Change merge(Change earlier, Change later) {
     earlier.value = later.value;
     earlier.append = std::move(later.append);
     earlier.commit = later.commit;
+ earlier.grown_from = later.grown_from;
   } else if (later.append) {
     earlier.append = std::move(earlier.append).value_or("") + *later.append;
   }
+  if (later.encrypt || later.off || (later.value && later.value->is_encrypted())) {
+    earlier.encrypt = later.encrypt;
+    earlier.off = later.off;
+  }
+  earlier.derived &= later.derived;
   override_with(earlier.kind, later.kind);
   override_with(earlier.mode, later.mode);
   override_with(earlier.mtime, later.mtime);
@@ -77,6 +86,22 @@ void change_expiry(const std::optional<Entry>& before, const Change& change, Tim
         std::max(before->retired_day, after.expires != before->expires ? before->expires : std::nullopt);
 }
 
+void change_encryption(const std::optional<Entry>& before, const Change& change, Entry& after) {
+  if (before) {
+    after.encrypted = before->encrypted;
+    after.retired_serial = before->retired_serial;
+    if (after.exists()) after.off = before->off;
+  }
+  if (change.encrypt == true || (change.value && change.value->is_encrypted())) {
+    after.encrypted = true;
+    after.off.reset();
+  } else if (change.off && after.exists() && (!after.encrypted || change.encrypt == false) && !after.value.is_encrypted()) {
+    after.encrypted = false;
+    after.off = change.off;
+  }
+  if (before && before->off && !after.off) after.retired_serial = std::max(after.retired_serial, before->off->serial);
+}
+
 }  // namespace
 
 Entry changed(const std::optional<Entry>& before, const Change& change, Time time,
@@ -91,7 +116,11 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
   }
   const bool creates = change.action == replace || (change.action == update && change.writes_value());
   if (keeps || creates || change.action == remove) change_expiry(before, change, time, after);
-  if (!keeps && !creates) return after;
+  if (!keeps && !creates) {
+ change_encryption(before, Change(change.key), after);
+ return after;
+}
+
 
   if (!keeps) {
     const bool is_directory = change.key.space() == Key::Space::directory;
@@ -102,14 +131,16 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
     const Value value = change.append ? appended.value() : *change.value;
     if (value != after.value || change.commit) after.commit = change.commit;
     after.value = value;
-    const bool grows = keeps && !change.value;
+ after.key = change.key;  // Sealed, it is then under the newest key too.
+    const bool grows = keeps && (!change.value || change.grown_from);
     after.grown_since = grows ? after.grown_since.value_or(after.revision) : std::optional<Revision>();
   }
   after.kind = change.kind.value_or(after.kind);
   after.mode = change.mode.value_or(after.mode);
   after.mtime = change.mtime.value_or(after.mtime);
   after.renamed_from = change.renamed_from;
-  after.derived = false;
+  after.derived = change.derived;
+ change_encryption(before, change, after);
   for (const auto& [name, value] : change.xattrs) {
     if (value) {
       after.xattrs[name] = *value;

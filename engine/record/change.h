@@ -69,8 +69,19 @@ struct Change {
   std::map<std::string, std::optional<std::string>> xattrs;
   std::optional<Uuid> renamed_from;
   std::optional<ObjectId> commit;
+  bool derived = false;
+
+  /// Asks for encryption, or for none. Without it a key keeps what it has, and a new one takes its directory's default.
+  /// In the outbox, false says that the writer knowingly decrypts the key.
+  std::optional<bool> encrypt;
+  std::optional<Signature> off;
+  /// Ciphertext can't be appended to. This says that the plaintext is the base's up to here, and then an append.
+  std::optional<uint32_t> grown_from;
+  /// The key's plaintext versions are to be erased.
+  bool erases_plaintext = false;
 
   [[nodiscard]] bool writes_value() const { return value || append; }
+  [[nodiscard]] bool writes_plaintext() const { return append || (value && !value->is_encrypted()); }
   bool operator==(const Change&) const = default;
 };
 

@@ -12,8 +12,6 @@ namespace {
 constexpr std::string_view kNoBlob = "-";
 constexpr std::array<std::string_view, 4> kActionNames{"update", "replace", "remove", "check"};
 
-std::string decode_bytes(const Json& json) { return required(from_base64url(json.get<std::string>()), "base64url"); }
-
 /// The fields that most entries lack; empty if this one does.
 std::string encode_extras(const Entry& entry) {
   Json extras;
@@ -24,6 +22,11 @@ std::string encode_extras(const Entry& entry) {
   write_optional(extras, "grown_since", entry.grown_since);
   write_optional(extras, "commit", entry.commit);
   if (entry.derived) extras["derived"] = true;
+  if (entry.encrypted) extras["encrypted"] = true;
+  write_optional(extras, "plain_size", entry.value.plain_size);
+  write_optional(extras, "off", entry.off);
+  if (entry.retired_serial != 0) extras["retired_serial"] = entry.retired_serial;
+  if (entry.key.is_sealed()) extras["name"] = to_base64url(entry.key.name_box());
   for (const auto& [name, value] : entry.xattrs) extras["xattrs"][name] = to_base64url(value);
   return extras.is_null() ? "" : "\t" + extras.dump();
 }
@@ -38,6 +41,11 @@ void decode_extras(std::string_view text, Entry& entry) {
   read_optional(extras, "grown_since", entry.grown_since);
   read_optional(extras, "commit", entry.commit);
   entry.derived = extras.value("derived", false);
+  entry.encrypted = extras.value("encrypted", false);
+  read_optional(extras, "plain_size", entry.value.plain_size);
+  read_optional(extras, "off", entry.off);
+  entry.retired_serial = extras.value("retired_serial", uint64_t{0});
+  if (extras.contains("name")) entry.key = entry.key.with_name_box(decode_bytes(extras["name"]));
   for (const auto& [name, value] : extras.value("xattrs", Json::object_t())) {
     if (!is_storable_xattr(name)) throw Error(Fault::damaged, "bad xattr name");
     entry.xattrs[name] = decode_bytes(value);
@@ -63,7 +71,7 @@ bool is_consistent(const Entry& entry) {
   const Key::Space space = entry.is_record()               ? Key::Space::record
                            : entry.kind == Kind::directory ? Key::Space::directory
                                                            : Key::Space::conflict;
-  return has_value == bool(entry.value.blob) && entry.value.size <= kValueBytesMax && entry.mode <= 07777 &&
+  return has_value == bool(entry.value.blob) && entry.value.size <= kStoredBytesMax && entry.value.content_size() <= std::min(entry.value.size, kValueBytesMax) && entry.mode <= 07777 &&
          (!entry.exists() || entry.key.space() == space);
 }
 
@@ -73,7 +81,7 @@ std::string encode_entry(const Entry& entry) {
   return fmt::format("{}\t{}\t{}\t{}\t{}\t{:o}\t{}\t{}\t{}\t{}{}", entry.key.uuid().text(), entry.revision.number,
                      entry.ordinal, unix_milliseconds(entry.published), kind_name(entry.kind), entry.mode,
                      entry.mtime.time_since_epoch().count(), entry.value.size,
-                     entry.value.blob ? entry.value.blob.hex() : kNoBlob, entry.key.text(), encode_extras(entry));
+                     entry.value.blob ? entry.value.blob.hex() : kNoBlob, entry.key.stored_text(), encode_extras(entry));
 }
 
 Entry decode_entry(std::string_view line, Trust trust) {
@@ -102,7 +110,8 @@ Entry decode_entry(std::string_view line, Trust trust) {
 
 std::string encode_change(const Change& change) {
   Json json;
-  json["key"] = change.key.text();
+  json["key"] = change.key.stored_text();
+ if (change.key.is_sealed()) json["name"] = to_base64url(change.key.name_box());
   json["action"] = kActionNames.at(static_cast<size_t>(change.action));
   if (change.base) json["base"] = encode_base(*change.base);
   if (change.condition) json["if"] = change.condition->revision ? Json(*change.condition->revision) : Json("absent");
@@ -116,6 +125,12 @@ std::string encode_change(const Change& change) {
   for (const auto& [name, value] : change.xattrs) json["xattrs"][name] = value ? Json(to_base64url(*value)) : Json();
   write_optional(json, "renamed_from", change.renamed_from);
   write_optional(json, "commit", change.commit);
+  if (change.derived) json["derived"] = true;
+  if (change.value) write_optional(json, "plain_size", change.value->plain_size);
+  write_optional(json, "encrypt", change.encrypt);
+  write_optional(json, "off", change.off);
+  write_optional(json, "grown_from", change.grown_from);
+  if (change.erases_plaintext) json["erases_plaintext"] = true;
   return json.dump();
 }
 
@@ -144,6 +159,13 @@ Change decode_change(std::string_view text) {
     read_optional(json, "mode", change.mode);
     read_optional(json, "renamed_from", change.renamed_from);
     read_optional(json, "commit", change.commit);
+    change.derived = json.value("derived", false);
+    if (json.contains("name")) change.key = change.key.with_name_box(decode_bytes(json["name"]));
+    if (change.value) read_optional(json, "plain_size", change.value->plain_size);
+    read_optional(json, "encrypt", change.encrypt);
+    read_optional(json, "off", change.off);
+    read_optional(json, "grown_from", change.grown_from);
+    change.erases_plaintext = json.value("erases_plaintext", false);
     return change;
   });
 }

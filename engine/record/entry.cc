@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 6> kKindNames{"deleted",   "file",       
 }  // namespace
 
 Value Value::of(std::string_view bytes) {
-  check_value_size(bytes.size());
+  if (bytes.size() > kStoredBytesMax) check_value_size(bytes.size());
   return {git::hash_object(git::ObjectType::blob, bytes), bytes.size()};
 }
 

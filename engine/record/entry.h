@@ -12,6 +12,8 @@ namespace gitkv {
 
 /// Hosts refuse objects of 100 MB.
 constexpr uint64_t kValueBytesMax = uint64_t{95} << 20;
+/// With room for what encryption adds.
+constexpr uint64_t kStoredBytesMax = kValueBytesMax + (64 << 10);
 /// The names and values of one entry's xattrs, together.
 constexpr size_t kXattrBytesMax = 64 << 10;
 
@@ -39,15 +41,29 @@ struct ExpiryDay {
   auto operator<=>(const ExpiryDay&) const = default;
 };
 
-/// Names a value's bytes without holding them.
+/// Names a value's stored bytes without holding them.
 struct Value {
-  /// Throws Fault::too_large past the limit.
+  /// Throws Fault::too_large past the limit on stored bytes.
   static Value of(std::string_view bytes);
+
+  [[nodiscard]] bool is_encrypted() const { return plain_size.has_value(); }
+  [[nodiscard]] bool is_plaintext() const { return blob && !plain_size; }
+  /// The size that users see.
+  [[nodiscard]] uint64_t content_size() const { return plain_size.value_or(size); }
+  bool operator==(const Value& other) const { return blob == other.blob && size == other.size; }
 
   ObjectId blob;
   uint64_t size = 0;
+  /// Set if the bytes are ciphertext.
+  std::optional<uint32_t> plain_size;
+};
 
-  bool operator==(const Value&) const = default;
+/// Shows that somebody with the password approved of something. A later approval has a higher serial.
+struct Signature {
+  uint64_t serial = 0;
+  std::string tag;
+
+  bool operator==(const Signature&) const = default;
 };
 
 /// Throws Fault::too_large if a value can't be that long.
@@ -99,6 +115,12 @@ struct Entry {
   /// Set if the branch points to a commit made by hand, not to the value commit.
   std::optional<ObjectId> commit;
   bool derived = false;  ///< Written by the reactor.
+  /// Its value is to be ciphertext; a directory's new files are. Only an `off` clears it, not even a deletion.
+  bool encrypted = false;
+  /// Lets it, or a directory's new files, be plaintext in a store that has a password.
+  std::optional<Signature> off;
+  /// The serial of the last `off` that the key has had and lost.
+  uint64_t retired_serial = 0;
 
   [[nodiscard]] bool exists() const { return kind != Kind::deleted; }
   [[nodiscard]] bool is_present_on(ExpiryDay day) const { return exists() && expires.value_or(day) >= day; }

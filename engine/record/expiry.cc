@@ -72,19 +72,4 @@ void restore_expiry(Change& change, const std::optional<std::string>& ttl, const
   if (change.key.space() == Key::Space::record) change.expires.emplace(parse_day(*expires));
 }
 
-void apply_setting(Change& change, std::string_view name, const std::optional<std::string>& value, Time time) {
-  if (name != "ttl" && name != "expires") {
-    throw Error(Fault::not_permitted, one_line(name) + " can't be set; the settings are ttl and expires");
-  }
-  if (!value) return set_last_day(change, std::nullopt, time);
-  if (name == "ttl") return set_ttl(change, parse_ttl(*value), time);
-  set_last_day(change, lowercase(trim(*value)) == "never" ? std::optional<ExpiryDay>() : parse_day(*value), time);
-}
-
-std::optional<std::string> setting_of(const Entry& entry, std::string_view name) {
-  if (name == "ttl" && entry.ttl) return ttl_text(*entry.ttl);
-  if (name == "expires" && entry.expires) return day_text(*entry.expires);
-  return std::nullopt;
-}
-
 }  // namespace gitkv

@@ -24,15 +24,8 @@ void set_last_day(Change& change, std::optional<ExpiryDay> day, Time time);
 /// Makes a change that replaces a record's value keep that record's expiry, as an overwrite would.
 void keep_expiry_of(const Entry& replaced, Change& change, Time time);
 
-constexpr std::array<const char*, 2> kExpirySettings{"ttl", "expires"};
-
-/// Gives a change the settings that another store's entry had, as `setting_of` wrote them. A day that has passed is no
+/// Gives a change the settings that another store's entry had, as `property_of` wrote them. A day that has passed is no
 /// error here: the record has then expired in both.
 void restore_expiry(Change& change, const std::optional<std::string>& ttl, const std::optional<std::string>& expires,
                     Time time);
-/// Applies the setting `ttl` or `expires`, as a user writes it. Nothing for a value removes it.
-void apply_setting(Change& change, std::string_view name, const std::optional<std::string>& value, Time time);
-/// What the entry has for that setting.
-std::optional<std::string> setting_of(const Entry& entry, std::string_view name);
-
 }  // namespace gitkv

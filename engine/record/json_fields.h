@@ -55,5 +55,10 @@ void to_json(Json& json, const Revision& revision);
 void from_json(const Json& json, Revision& revision);
 void to_json(Json& json, const ExpiryDay& day);
 void from_json(const Json& json, ExpiryDay& day);
+void to_json(Json& json, const Signature& signature);
+void from_json(const Json& json, Signature& signature);
+
+/// The bytes that a string holds in base64url.
+std::string decode_bytes(const Json& json);
 
 }  // namespace gitkv

@@ -62,11 +62,32 @@ Key Key::parse(std::string_view text) {
   return key;
 }
 
-Key Key::conflict(uint64_t revision, uint32_t ordinal) const {
-  return Key(fmt::format("{}!{}.{}", text_, revision, ordinal));
+template <typename Rewrite>
+Key Key::derived(const Rewrite& rewrite) const {
+  const Key stored(rewrite(stored_text()));
+  return seal_ ? stored.with_name_box(seal_->name_box).revealed(rewrite(text_)) : stored;
 }
 
-Key Key::contested() const { return Key(text_.substr(0, conflict_mark(text_))); }
+Key Key::conflict(uint64_t revision, uint32_t ordinal) const {
+  return derived([&](const std::string& text) { return fmt::format("{}!{}.{}", text, revision, ordinal); });
+}
+
+Key Key::contested() const {
+  if (space() != Space::conflict) return *this;
+  return derived([](const std::string& text) { return text.substr(0, conflict_mark(text)); });
+}
+
+Key Key::with_name_box(std::string name_box) const {
+  Key key = *this;
+  key.seal_ = std::make_shared<const Seal>(Seal{stored_text(), std::move(name_box)});
+  return key;
+}
+
+Key Key::revealed(std::string true_text) const {
+  Key key = *this;
+  key.text_ = std::move(true_text);
+  return key;
+}
 
 Key::Space Key::space() const {
   if (text_.ends_with('/')) return Space::directory;
@@ -79,7 +100,19 @@ std::optional<std::string> Key::string() const {
 }
 
 std::string Key::display() const {
+ if (is_opaque()) return uuid_.text();
+
   return printable(string().value_or(text_)) + (space() == Space::directory ? "/" : "");
+}
+
+std::vector<Key> directories_above(const Key& key) {
+  static const Key top = Key::directory("");
+  std::vector<Key> directories;
+  if (const std::string path = key.string().value_or(""); is_path(path)) {
+    for (std::string_view rest = parent_path(path); !rest.empty(); rest = parent_path(rest)) directories.push_back(Key::directory(rest));
+  }
+  directories.push_back(top);
+  return directories;
 }
 
 bool is_path(std::string_view text) {
@@ -97,6 +130,11 @@ std::string_view parent_path(std::string_view path) {
 }
 
 std::string_view last_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view name_beneath(std::string_view directory, std::string_view path) {
+  path.remove_prefix(directory.empty() ? 0 : std::min(path.size(), directory.size() + 1));
+  return take_until(path, '/');
+}
 
 std::string join_path(std::string_view directory, std::string_view name) {
   return directory.empty() ? std::string(name) : std::string(directory).append("/").append(name);

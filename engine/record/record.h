@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/record/change.h"
+#include "engine/base/text.h"
 
 namespace gitkv {
 
@@ -34,10 +35,14 @@ struct Child {
 struct Edit {
   /// Sets the key's value, and keeps the rest. The edit only points to `bytes`.
   static Edit put(Key key, std::string_view bytes);
+  /// Sets the value to bytes that the edit then shares.
+  void set_value(const Bytes& bytes);
 
   struct Content {
     Value value;
     std::string_view bytes;
+    /// Set if the edit owns the bytes.
+    Bytes owner;
   };
 
   /// Without a base, it is taken to be based on what this machine sees now.

@@ -10,22 +10,13 @@ namespace {
 
 using Writer = std::function<void(const Entry&, std::string_view value)>;
 
-/// Passes on each record with its value, fetching those a few megabytes at a time.
 void write_all(Store& store, const std::vector<Record>& records, const Writer& write) {
-  constexpr uint64_t kPageBytes = 16 << 20;
-  constexpr size_t kPageValues = 4000;
   Progress progress("Exporting", records.size());
-  for (size_t done = 0; done < records.size();) {
-    std::vector<Value> page;
-    for (uint64_t bytes = 0; done + page.size() < records.size() && bytes < kPageBytes && page.size() < kPageValues;) {
-      bytes += page.emplace_back(records[done + page.size()].value).size;
-    }
-    store.prefetch(page, {});
-    for (const Value& value : page) {
-      write(records[done], value.blob ? *store.read(value, {}) : "");
-      progress.show(++done);
-    }
-  }
+  size_t done = 0;
+  store.for_each_value(records, {}, [&](const Record& record, const Bytes& value) {
+    write(record, value ? std::string_view(*value) : "");
+    progress.show(++done);
+  });
 }
 
 void export_lines(Store& store, const std::vector<Record>& records, const Path& target) {
@@ -49,8 +40,10 @@ void run(Invocation& invocation) {
       throw Error(Fault::invalid, "the key " + printable(pathless.front().key.text()) +
                                       " has no path of its own; export to a .jsonl file instead");
     }
-    store.present().scan_with_directories("", [&](const Record& record) { records.push_back(record); });
-  });
+    store.present().scan_with_directories("", [&](const Record& record) { records.push_back(record); }); });
+ // Before anything is written.
+ for (const Record& record : records) store.require_readable(record);
+
 
   if (target == "-")
     return write_all(store, records,

@@ -18,7 +18,7 @@ void run(Invocation& invocation) {
   const std::optional<std::string> time = invocation.line.value("at");
   const Record record = time ? past_record(invocation, *time) : invocation.record(0);
   Store& store = invocation.local_store();
-  const Bytes value = store.read(record.value, invocation.patience_if_asked());
+  const Bytes value = store.read(record, invocation.patience_if_asked());
   invocation.wants_json() ? describe(store, record).bytes("value", *value).print() : print(*value);
 }
 

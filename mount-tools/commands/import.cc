@@ -15,10 +15,11 @@
 namespace gitkv::tools {
 namespace {
 
-/// Holds all the input, checked, until it is queued in one go. The values wait on disk.
+/// Holds all the input, checked, until it is queued in one go. The values wait on disk, unless they may be secret.
 class Staging {
  public:
-  explicit Staging(const Path& directory) : values_(directory, O_TMPFILE | O_RDWR, 0600) {}
+  explicit Staging(Store& store)
+      : values_(store.protection() == Store::Protection::none ? File(store.state_directory(), O_TMPFILE | O_RDWR, 0600) : File::in_memory()) {}
 
   [[nodiscard]] size_t size() const { return changes_.size(); }
 
@@ -31,11 +32,13 @@ class Staging {
   /// Returns the keys.
   std::vector<Key> queue(Store& store) {
     std::vector<Key> keys;
-    Progress progress("Queueing", size());
+    const bool is_sealed = store.protection() == Store::Protection::sealed;
+Progress progress("Queueing", size());
     values_.rewind();
     store.together([&] {
       for (Change& change : changes_) {
-        keys.push_back(change.key);
+        keys.push_back(change.key = store.bind(std::move(change.key)));
+ if (is_sealed) change.encrypt.reset();
         const std::optional<std::string> value =
             change.value ? values_.read_exactly(change.value->size) : std::optional<std::string>();
         store.write({edit_for(std::move(change), value)});
@@ -82,35 +85,16 @@ void read_source(const std::string& source, Staging& staging) {
   std::filesystem::is_directory(source) ? read_tree(source, take) : read_lines(File(source, O_RDONLY), source, take);
 }
 
-/// Unlike other writes, an import isn't given up while its queue is still getting shorter.
-void send(Store& store, Duration timeout) {
-  const uint64_t total = store.queue_length();
-  const std::jthread observer([&](const std::stop_token& stop) {
-    Progress progress("Publishing", total);
-    const Patience running([&] { return stop.stop_requested(); });
-    for (; progress.is_visible() && !running.exhausted(); running.sleep(std::chrono::milliseconds(250))) {
-      progress.show(total - std::min(total, store.queue_length()));
-    }
-  });
-  for (uint64_t left = total;;) {
-    try {
-      return store.publish(Patience(timeout));
-    } catch (const Error&) {
-      if (const uint64_t length = store.queue_length(); length >= std::exchange(left, length)) throw;
-    }
-  }
-}
-
 void run(Invocation& invocation) {
-  Staging staging(invocation.local_store().state_directory());
+  Store& store = invocation.store();
+ Staging staging(store);
   try {
     read_source(invocation.line.arguments[0], staging);
   } catch (const std::runtime_error& error) {
     throw Error(Fault::invalid, std::string(error.what()) + "; nothing was imported");
   }
-  Store& store = invocation.store();
   const std::vector<Key> keys = staging.queue(store);
-  if (!invocation.line.has("no-wait")) send(store, invocation.timeout());
+  if (!invocation.line.has("no-wait")) invocation.publish_all();
   invocation.finish_write(keys);
   const auto records = std::ranges::count(keys, Key::Space::record, &Key::space);
   invocation.wants_json() ? JsonLine().number("imported", records).print()

@@ -1,5 +1,7 @@
 #include "mount-tools/invocation.h"
 #include "mount-tools/output.h"
+#include "engine/settings.h"
+#include "mount-tools/passwords.h"
 
 namespace gitkv::tools {
 namespace {
@@ -7,15 +9,24 @@ namespace {
 void run(Invocation& invocation) {
   const std::optional<std::string> named =
       invocation.line.arguments.empty() ? invocation.named_store() : invocation.line.arguments[0];
-  std::optional<Retention> retention;
-  if (const auto text = invocation.line.value("history")) retention = as_usage([&] { return Retention::parse(*text); });
-  Store store(named ? Address::parse(*named) : Store::default_address(), {});
-  const bool created = store.create(invocation.patience());
-  if (retention && !created && store.retention().span != retention->span) {
-    throw Error(Fault::exists, "the store exists, and keeps its history " + store.retention().text() +
-                                   "; change that with `gitkv config history`");
+  std::map<std::string, std::string> settings;
+  for (const char* name : {"history", "layout"}) {
+    if (const auto text = invocation.line.value(name)) settings[name] = as_usage([&] { return Setting::named(name).normalize(*text); });
   }
-  if (retention && created) store.set_retention(*retention, invocation.patience());
+  const bool seals = invocation.line.has("encrypt");
+  const std::string password = seals ? new_password(invocation.password) : "";
+
+  Store store(named ? Address::parse(*named) : Store::default_address(), {.password = {[&] { return password; }}});
+  const bool created = store.create(invocation.patience());
+  for (const auto& [name, value] : settings) {
+    if (store.setting(name) == value) continue;
+    if (!created) throw Error(Fault::exists, "the store exists, with " + name + " " + one_line(store.setting(name)) + "; change that with `gitkv config " + name + "`");
+    store.configure(name, value, invocation.patience());
+  }
+  if (seals && (store.protection() != Store::Protection::sealed || !store.unlock())) store.set_password(password, true, invocation.patience());
+  if (invocation.password.is_given && store.protection() == Store::Protection::none) {
+    warn("the store has no password, and encrypts nothing; give it one with `gitkv passwd`");
+  }
   const std::string place = printable(store.address().text);
   if (invocation.wants_json())
     return JsonLine().text("store", place).raw("created", created ? "true" : "false").print();
@@ -29,7 +40,9 @@ Command init_command() {
           "[STORE]",
           "Make a store",
           "A local repository is made if it is missing; one on a host must exist. Its other branches are left alone.\n",
-          {{"history", "SPAN", "how long to keep superseded versions: forever, 30d, or off"}},
+          {{"history", "SPAN", "how long to keep superseded versions: forever, 30d, or off"},
+ {"layout", "NAME", "branches, or packed for more than a few thousand keys"},
+ {"encrypt", nullptr, "seal it: keys, values, modes and xattrs are all secret"}},
           {"gitkv init ~/data.git", "gitkv init git@example.org:team/config.git"},
           run};
 }

@@ -10,7 +10,7 @@ void print_version(const Entry& entry, const History& history, bool as_json) {
   if (as_json) return describe_change(entry).print();
   std::string line =
       fmt::format("r{} {} {:6} {:>9} {}", entry.revision.number, iso_time(entry.published), action_of(entry),
-                  entry.exists() ? std::to_string(entry.value.size) : "-", entry.key.display());
+                  entry.exists() ? std::to_string(entry.value.content_size()) : "-", entry.key.display());
   if (const auto source = entry.renamed_from ? history.key_of(*entry.renamed_from) : std::nullopt) {
     line += " (was " + source->display() + ")";
   }

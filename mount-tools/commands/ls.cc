@@ -14,7 +14,7 @@ void run(Invocation& invocation) {
   store.present().scan(invocation.line.argument(0).value_or(""), [&](const Record& record) {
     if (wants_json) return describe(store, record).print();
     if (is_long) {
-      print(fmt::format("{} {:4o} {:9} {} ", record.key.uuid().text(), record.mode, record.value.size,
+      print(fmt::format("{} {:4o} {:9} {} ", record.key.uuid().text(), record.mode, record.value.content_size(),
                         iso_time(record.mtime)));
     }
     print((as_json ? printable(record.key.text()) : record.key.display()) + "\n");

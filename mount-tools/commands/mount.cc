@@ -38,10 +38,10 @@ void check_mount_point(const Path& point, const Address& address, const Path& st
   }
 }
 
-void connect(Store& store, bool read_only) {
+void connect(Store& store, bool may_create) {
   if (!store.is_known()) {
     try {
-      if (!read_only && store.create({})) warn("created a store at " + store.address().text);
+      if (may_create && store.create({})) warn("created a store at " + store.address().text);
     } catch (const Error& error) {
       if (error.fault() != Fault::denied) throw;
       // Its records can still be read, if it has any.
@@ -60,7 +60,7 @@ void connect(Store& store, bool read_only) {
 
 void run(Invocation& invocation) {
   const CommandLine& line = invocation.line;
-  MountOptions options;
+  MountOptions options{.store = {.password = invocation.password}};
   for (auto [option, end] = line.options.equal_range("options"); option != end; ++option) options.add(option->second);
   const std::optional<std::string> named =
       line.arguments.size() == 2 ? line.arguments.front() : invocation.named_store();
@@ -79,7 +79,9 @@ void run(Invocation& invocation) {
   };
 
   Store store(address, options.store);
-  connect(store, options.store.read_only);
+  // With a password, the user means a store that exists.
+  connect(store, !options.store.read_only && !options.store.password.is_given);
+  store.unlock();
   make_directories(point);
   fs::serve(store, point, options.mount, [&] { daemon ? daemon->detach() : void(); });
   constexpr int kLastAttempts = 4;
@@ -100,6 +102,7 @@ Mount options:
   max_age=TIME       how soon others' changes show (1s; 10s on github.com)
   cache_size=SIZE    the limit on cached values (1G)
   prefetch=SIZE      keep a store up to this size whole, for use offline (64M; 0 for none)
+  password_file=PATH the store's password; else $GITKV_PASSWORD, $GITKV_PASSWORD_FILE, or a prompt
   allow_other        let other users in, as far as the files' modes do
 )",
           {{"options", "OPT,...", "mount options", 'o'}, {"foreground", nullptr, "stay in the foreground", 'f'}},

@@ -9,7 +9,7 @@ void run(Invocation& invocation) {
   if (!record.is_record() || to.space() != Key::Space::record) {
     throw Error(Fault::not_permitted, "a conflict's loser can't be moved or replaced; copy it with `gitkv get`");
   }
-  if (record.key != to) invocation.store().move(record, to);
+  if (record.key != to) invocation.store().move(record, to, invocation.patience());
   invocation.finish_write({record.key, to});
   invocation.report(to);
 }

@@ -76,9 +76,10 @@ void run(Invocation& invocation) {
   Store& store = invocation.local_store();
   invocation.transact([&] {
     std::vector<Edit> edits;
-    for (const auto& [key, expectation] : transaction.conditions) {
+    for (const auto& [literal, expectation] : transaction.conditions) {
+ const Key key = store.bind(literal);
       edits.push_back({Change(key, Change::Action::check), std::nullopt});
-      edits.back().change.condition = expectation.require(store.find_published(key.uuid()), key);
+      edits.back().change.condition = expectation.require(store, store.find_published(key.uuid()), key);
     }
     for (const Incoming& incoming : transaction.changes) edits.push_back(edit_for(incoming.change, incoming.value));
     return edits;

@@ -5,7 +5,12 @@ namespace gitkv::tools {
 namespace {
 
 void run(Invocation& invocation) {
-  const Key key = invocation.literal_key(0);
+  Key key = invocation.literal_key(0);
+  if (invocation.password.is_given) {
+    key = invocation.store().bind(key);
+  } else if (invocation.named_store() || Mounted::containing(".").value_or(Mounted()).is_gitkv()) {
+    key = invocation.local_store().bind(key);
+  }
   invocation.wants_json() ? JsonLine().key(key).print() : print(key.uuid().text() + "\n");
 }
 
@@ -15,7 +20,7 @@ Command uuid_command() {
   return {"uuid",
           "KEY",
           "Print a key's UUID",
-          "It needs no store, and the key need not exist.\n",
+          "The key need not exist. Only a sealed store has UUIDs of its own; for those, give its password.\n",
           {kJsonKeyOption},
           {"gitkv uuid greeting", R"(gitkv uuid --json-key '{"b": 1, "a": 2}')"},
           run};

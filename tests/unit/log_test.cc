@@ -37,7 +37,7 @@ Contents contents_of(Store& store) {
   store.refresh({});
   Contents contents;
   store.present().scan("",
-                       [&](const Record& record) { contents[*record.key.string()] = *store.read(record.value, {}); });
+                       [&](const Record& record) { contents[*record.key.string()] = *store.read(record, {}); });
   return contents;
 }
 

@@ -1,0 +1,95 @@
+#include "engine/crypto/primitives.h"
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/kdf.h>
+#include <openssl/rand.h>
+
+#include <limits>
+
+#include "engine/base/error.h"
+#include "engine/base/handle.h"
+
+namespace gitkv::crypto {
+namespace {
+
+using Cipher = Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
+
+const unsigned char* in(std::string_view bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
+unsigned char* out(std::string& bytes, size_t at = 0) { return reinterpret_cast<unsigned char*>(bytes.data() + at); }
+int size_of(std::string_view bytes) { return static_cast<int>(bytes.size()); }
+
+void check(int result, const char* what) {
+  if (result != 1) throw Error(Fault::io, std::string("OpenSSL cannot compute ") + what + "; check its configuration, and that memory is free");
+}
+
+/// Runs AES-256-GCM over `input`, up to the tag.
+Cipher run_cipher(bool encrypting, std::string_view key, std::string_view nonce, std::string_view context, std::string_view input, unsigned char* output) {
+  static EVP_CIPHER* const gcm = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
+  Cipher cipher(EVP_CIPHER_CTX_new());
+  int size = 0;
+  check(EVP_CipherInit_ex2(cipher.get(), gcm, in(key), in(nonce), encrypting ? 1 : 0, nullptr), "AES");
+  check(EVP_CipherUpdate(cipher.get(), nullptr, &size, in(context), size_of(context)), "AES");
+  if (!input.empty()) check(EVP_CipherUpdate(cipher.get(), output, &size, in(input), size_of(input)), "AES");
+  return cipher;
+}
+
+}  // namespace
+
+std::string random_bytes(size_t size) {
+  std::string bytes(size, '\0');
+  check(RAND_bytes(out(bytes), size_of(bytes)), "random bytes");
+  return bytes;
+}
+
+std::string scrypt(std::string_view password, std::string_view salt, ScryptCost cost) {
+  std::string key(kKeySize, '\0');
+  check(EVP_PBE_scrypt(password.data(), password.size(), in(salt), salt.size(), cost.n, cost.r, cost.p, std::numeric_limits<uint32_t>::max(), out(key), key.size()), "scrypt");
+  return key;
+}
+
+std::string derive_key(std::string_view master, std::string_view purpose) {
+  const Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free> hkdf(EVP_PKEY_CTX_new_id(EVP_PKEY_HKDF, nullptr));
+  std::string key(kKeySize, '\0');
+  size_t size = key.size();
+  check(EVP_PKEY_derive_init(hkdf.get()), "HKDF");
+  check(EVP_PKEY_CTX_set_hkdf_md(hkdf.get(), EVP_sha256()), "HKDF");
+  check(EVP_PKEY_CTX_set1_hkdf_key(hkdf.get(), in(master), size_of(master)), "HKDF");
+  check(EVP_PKEY_CTX_add1_hkdf_info(hkdf.get(), in(purpose), size_of(purpose)), "HKDF");
+  check(EVP_PKEY_derive(hkdf.get(), out(key), &size), "HKDF");
+  return key;
+}
+
+std::string keyed_hash(std::string_view key, std::string_view message) {
+  std::string hash(kKeySize, '\0');
+  check(HMAC(EVP_sha256(), key.data(), size_of(key), in(message), message.size(), out(hash), nullptr) != nullptr ? 1 : 0, "HMAC");
+  return hash;
+}
+
+bool are_equal(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+void encrypt(std::string_view key, std::string_view context, std::string_view plaintext, std::string& output) {
+  const std::string nonce = random_bytes(kNonceSize);
+  const size_t start = output.append(nonce).size();
+  output.resize(start + plaintext.size() + kTagSize);
+  const Cipher cipher = run_cipher(true, key, nonce, context, plaintext, out(output, start));
+  int size = 0;
+  check(EVP_CipherFinal_ex(cipher.get(), nullptr, &size), "AES");
+  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, out(output, start + plaintext.size())), "AES");
+}
+
+std::optional<std::string> decrypt(std::string_view key, std::string_view context, std::string_view input) {
+  if (input.size() < kNonceSize + kTagSize) return std::nullopt;
+  std::string plaintext(input.size() - kNonceSize - kTagSize, '\0');
+  std::string tag(input.substr(input.size() - kTagSize));
+  const Cipher cipher = run_cipher(false, key, input.substr(0, kNonceSize), context, input.substr(kNonceSize, plaintext.size()), out(plaintext));
+  int size = 0;
+  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data()), "AES");
+  if (EVP_CipherFinal_ex(cipher.get(), nullptr, &size) != 1) return std::nullopt;
+  return plaintext;
+}
+
+}  // namespace gitkv::crypto

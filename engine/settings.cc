@@ -1,0 +1,37 @@
+#include "engine/settings.h"
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/log/head.h"
+
+namespace gitkv {
+namespace {
+
+std::string normalize_history(std::string_view text) { return Retention::parse(text).text(); }
+
+std::string normalize_layout(std::string_view text) {
+  std::string word = lowercase(trim(text));
+  if (word == "branches" || word == "packed") return word;
+  throw Error(Fault::invalid, "layout is branches or packed; not \"" + one_line(text) + "\"");
+}
+
+}  // namespace
+
+const std::vector<Setting>& Setting::all() {
+  static const std::vector<Setting> settings{
+      {log::kHistorySetting, "forever|30d|off", "how long `gitkv gc` keeps superseded versions", "forever", normalize_history},
+      {log::kLayoutSetting, "branches|packed", "whether each record has a branch of its own", "branches", normalize_layout},
+  };
+  return settings;
+}
+
+const Setting& Setting::named(std::string_view name) {
+  std::string names;
+  for (const Setting& setting : all()) {
+    if (setting.name == name) return setting;
+    names.append(names.empty() ? "" : ", ").append(setting.name);
+  }
+  throw Error(Fault::invalid, "there is no setting " + one_line(name) + "; there are " + names);
+}
+
+}  // namespace gitkv
