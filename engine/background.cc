@@ -85,7 +85,7 @@ Duration Background::collect_daily(const Patience& patience) {
 Duration Background::tend_cache(const Patience& patience) {
   local::State& state = parts_.state;
   state.cache.trim();
- state.scrub_if_due();
+  state.scrub_if_due();
   const std::optional<log::Position> position = state.index.position();
   if (!position || position->head.totals.bytes > std::min(upkeep_.prefetch_bytes, state.cache.bytes_max())) {
     prefetched_ = {};

@@ -2,16 +2,18 @@
 
 #include <deque>
 
-#include "engine/base/error.h"
-#include "engine/local/index.h"
-#include "engine/crypto/sealing.h"
 #include <algorithm>
+#include "engine/base/error.h"
+#include "engine/crypto/sealing.h"
+#include "engine/local/index.h"
 
 namespace gitkv {
 
 using namespace local;
 
-Catalog::Catalog(Database& database, crypto::Sealing& sealing, std::optional<Moment> moment) : database_(&database), sealing_(&sealing),
+Catalog::Catalog(Database& database, crypto::Sealing& sealing, std::optional<Moment> moment)
+    : database_(&database),
+      sealing_(&sealing),
       revision_(moment ? moment->revision : std::optional<Revision>()),
       day_(moment ? moment->day : ExpiryDay::of(wall_time())) {}
 
@@ -23,7 +25,7 @@ void Catalog::require_history() const {
 std::string Catalog::prefix_of(std::string_view path) const { return directory_prefix(sealing_->disguise(path, true)); }
 
 auto Catalog::query(std::string_view from, std::string_view end) const {
- sealing_->shelve(*database_);
+  sealing_->shelve(*database_);
   if (!revision_) {
     return database_->query(R"(
         SELECT name, published, queued FROM records
@@ -49,7 +51,7 @@ std::optional<Record> Catalog::find(const Uuid& uuid) const {
                                                uuid.key_commit, revision_->number);
   if (!rows.next()) return std::nullopt;
   Record record = read_record(rows, 0);
- sealing_->reveal(record);
+  sealing_->reveal(record);
   return record.is_present_on(day_) ? std::move(record) : std::optional<Record>();
 }
 
@@ -84,7 +86,8 @@ std::vector<Child> Catalog::next_children(std::string_view path, std::string& cu
       cursor = just_after(row);
       has_row = rows.next();
       const bool may_be_hidden = has_row && rows.bytes(0).starts_with(row);
-      if (!may_be_hidden || !is_directory(join_path(path, name))) children.push_back({std::move(name), std::move(record)});
+      if (!may_be_hidden || !is_directory(join_path(path, name)))
+        children.push_back({std::move(name), std::move(record)});
     }
   }
   return children;

@@ -54,12 +54,12 @@ class Catalog {
   [[nodiscard]] std::vector<Row> read(std::string_view from, std::string_view end, size_t count_max) const;
   void for_each(char shelf, std::string_view prefix, const std::function<void(Row&)>& visit) const;
   void for_each_row(std::string from, const std::function<void(Row&)>& visit) const;
-void require_history() const;
+  void require_history() const;
   /// What the rows beneath the directory `path` start with.
   [[nodiscard]] std::string prefix_of(std::string_view path) const;
 
   local::Database* database_;
- crypto::Sealing* sealing_;
+  crypto::Sealing* sealing_;
   /// Nothing for the present.
   std::optional<Revision> revision_;
   ExpiryDay day_;

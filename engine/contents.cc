@@ -24,7 +24,8 @@ Bytes Contents::open(const Entry& entry, Bytes stored) {
   require_readable(entry);
   if (!entry.value.is_encrypted()) return stored;
   try {
-    return std::make_shared<const std::string>(crypto::decrypt_value(*vault_.for_reading(), entry.key, entry.value, *stored));
+    return std::make_shared<const std::string>(
+        crypto::decrypt_value(*vault_.for_reading(), entry.key, entry.value, *stored));
   } catch (const Error&) {
     vault_.for_writing();  // More likely than tampering, it is under a newer password than ours.
     throw;
@@ -70,7 +71,8 @@ Edit Contents::arrival(const Record& record, const Key& to, const Patience& pati
 }
 
 void Contents::apply_default_ttl(Change& change, const std::optional<Entry>& seen, Time time) {
-  const bool creates = change.writes_value() && !(seen && seen->is_present_on(ExpiryDay::of(time))) && !change.base.value_or(Base()).blob;
+  const bool creates = change.writes_value() && !(seen && seen->is_present_on(ExpiryDay::of(time))) &&
+                       !change.base.value_or(Base()).blob;
   if (!creates || change.expires || change.key.space() != Key::Space::record) return;
   for (Key& directory : directories_above(change.key)) {
     const std::optional<Record> made = state_.index.find(sealing_.bind(std::move(directory)).uuid());
@@ -82,13 +84,14 @@ void Contents::protect(Edit& edit, const std::optional<Entry>& seen) {
   Change& change = edit.change;
   const bool is_present = seen && seen->is_present_on(ExpiryDay::of(wall_time()));
   const bool is_encrypted = is_present && seen->value.is_encrypted();
-  if (change.encrypt == true || (is_encrypted && (change.writes_value() || change.action == Change::Action::remove))) vault_.for_writing();
+  if (change.encrypt == true || (is_encrypted && (change.writes_value() || change.action == Change::Action::remove)))
+    vault_.for_writing();
   if (!change.renamed_from && !(is_present && seen->value.is_plaintext())) change.erases_plaintext = false;
   if (!vault_.wrapped()) return change.encrypt.reset();
   if (change.key.space() == Key::Space::directory) {
- if (change.encrypt == false) policy_.allow_plaintext(change, seen);
- return;
-}
+    if (change.encrypt == false) policy_.allow_plaintext(change, seen);
+    return;
+  }
 
   if (!change.writes_value()) {
     if (!change.encrypt || !is_present || (is_encrypted && *change.encrypt)) return change.encrypt.reset();

@@ -30,7 +30,7 @@ class Contents {
  private:
   void apply_default_ttl(Change& change, const std::optional<Entry>& seen, Time time);
   void protect(Edit& edit, const std::optional<Entry>& seen);
-  
+
   /// Gives an edit that only asks for a change of encryption the value that goes with it.
   void convert(Edit& edit, const Entry& seen);
   /// The edits that turning encryption on with `change` takes besides.

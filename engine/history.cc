@@ -2,9 +2,9 @@
 
 #include <limits>
 
+#include "engine/crypto/sealing.h"
 #include "engine/local/index.h"
 #include "engine/record/encoding.h"
-#include "engine/crypto/sealing.h"
 
 namespace gitkv {
 namespace {
@@ -15,7 +15,7 @@ std::vector<Entry> read_entries(crypto::Sealing& sealing, local::Database::Rows 
   while (rows.next()) {
     entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
     entries.back().published = from_unix_milliseconds(rows.integer(1));
- sealing.reveal(entries.back());
+    sealing.reveal(entries.back());
   }
   return entries;
 }
@@ -26,8 +26,8 @@ std::vector<Entry> History::versions(const Uuid& uuid, std::optional<Revision> o
   return read_entries(*sealing_, database_->query(R"(
       SELECT entry, time FROM versions JOIN revisions USING (revision)
       WHERE uuid = ? AND revision BETWEEN ? AND ? ORDER BY revision, ordinal)",
-                                       uuid.key_commit, only.value_or(Revision()).number,
-                                       only ? only->number : std::numeric_limits<int64_t>::max()));
+                                                  uuid.key_commit, only.value_or(Revision()).number,
+                                                  only ? only->number : std::numeric_limits<int64_t>::max()));
 }
 
 void History::for_each(const std::function<void(const Entry&)>& visit) const {
@@ -35,7 +35,7 @@ void History::for_each(const std::function<void(const Entry&)>& visit) const {
     const std::vector<Entry> page = read_entries(*sealing_, database_->query(R"(
         SELECT entry, time FROM versions JOIN revisions USING (revision)
         WHERE (versions.revision, ordinal) > (?, ?) ORDER BY versions.revision, ordinal LIMIT 1000)",
-                                                                  after.revision.number, after.ordinal));
+                                                                             after.revision.number, after.ordinal));
     if (page.empty()) return;
     for (const Entry& entry : page) visit(entry);
     after = page.back().place();
@@ -43,14 +43,14 @@ void History::for_each(const std::function<void(const Entry&)>& visit) const {
 }
 
 std::optional<Key> History::key_of(const Uuid& uuid) const {
-  const std::vector<Entry> any =
-      read_entries(*sealing_, database_->query("SELECT entry, 0 FROM versions WHERE uuid = ? LIMIT 1", uuid.key_commit));
+  const std::vector<Entry> any = read_entries(
+      *sealing_, database_->query("SELECT entry, 0 FROM versions WHERE uuid = ? LIMIT 1", uuid.key_commit));
   return any.empty() ? std::optional<Key>() : any.front().key;
 }
 
 std::set<std::string> History::names_in(std::string_view path, size_t count_max) const {
   const std::string prefix = local::directory_prefix(sealing_->disguise(path, true));
- sealing_->shelve(*database_);
+  sealing_->shelve(*database_);
   std::set<std::string> names;
   for (std::string from = local::just_after(prefix); names.size() < count_max;) {
     auto rows = database_->query("SELECT name, entry FROM versions WHERE name >= ? AND name < ? ORDER BY name", from,
@@ -59,8 +59,8 @@ std::set<std::string> History::names_in(std::string_view path, size_t count_max)
     const std::string_view name = rows.bytes(0);
     const size_t slash = name.find('/', prefix.size());
     Key key = decode_entry(rows.bytes(1), Trust::ours).key;
- sealing_->reveal(key);
- names.emplace(name_beneath(path, key.string().value()));
+    sealing_->reveal(key);
+    names.emplace(name_beneath(path, key.string().value()));
     from = slash == std::string_view::npos ? local::just_after(name) : local::end_of(name.substr(0, slash + 1));
   }
   return names;

@@ -37,7 +37,7 @@ class History {
 
  private:
   local::Database* database_;
- crypto::Sealing* sealing_;
+  crypto::Sealing* sealing_;
 };
 
 }  // namespace gitkv

@@ -20,22 +20,23 @@ Parts::Parts(const Address& address, const Store::Options& options)
       state(local::StateDirectory::path_for(options.state_root, address), options.cache_bytes),
       remote(address, state.directory.path()),
       values(state.cache, sources(state, remote)),
-      vault(state, options.password), publisher(state, remote, follower, values, vault, {.revisions = options.checkpoint_revisions}) {}
+      vault(state, options.password),
+      publisher(state, remote, follower, values, vault, {.revisions = options.checkpoint_revisions}) {}
 
 void Parts::refresh(const Patience& patience) {
   noting(kReadErrorNote, [&] {
- if (const std::optional<log::Position> tip = follower.refresh(patience).tip) vault.check(tip->head);
- });
+    if (const std::optional<log::Position> tip = follower.refresh(patience).tip) vault.check(tip->head);
+  });
 }
 
 void Parts::send_due(const Patience& patience) {
   noting(kPublishErrorNote, [&] { publisher.send_due(patience); });
- finish_sending(patience);
+  finish_sending(patience);
 }
 
 void Parts::send_through(local::ChangeId last, const Patience& patience) {
   noting(kPublishErrorNote, [&] { publisher.send_through(last, patience); });
- finish_sending(patience);
+  finish_sending(patience);
 }
 
 void Parts::finish_sending(const Patience& patience) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/contents.h"
 #include "engine/erasure/collector.h"
 #include "engine/store.h"
-#include "engine/contents.h"
 
 namespace gitkv {
 
@@ -18,9 +18,9 @@ struct Parts {
   void scan_refs(const Patience& patience);
 
   /// What must follow a push of records.
- void finish_sending(const Patience& patience);
+  void finish_sending(const Patience& patience);
 
-std::optional<std::string> last_error();
+  std::optional<std::string> last_error();
   /// Caches the values that were published after `cursor`.
   void prefetch(local::Index::ValueCursor& cursor, const Patience& patience);
 
@@ -33,9 +33,9 @@ std::optional<std::string> last_error();
   git::Remote remote;
   read::LogFollower follower{state, remote};
   read::ValueReader values;
- crypto::Vault vault;
- crypto::Sealing sealing{vault};
- Contents contents{state, vault, sealing, values};
+  crypto::Vault vault;
+  crypto::Sealing sealing{vault};
+  Contents contents{state, vault, sealing, values};
   publish::Publisher publisher;
   read::HistoryLoader history{state, remote, follower, sealing};
   erasure::Collector collector{state, remote, publisher, history};

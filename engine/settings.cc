@@ -19,8 +19,10 @@ std::string normalize_layout(std::string_view text) {
 
 const std::vector<Setting>& Setting::all() {
   static const std::vector<Setting> settings{
-      {log::kHistorySetting, "forever|30d|off", "how long `gitkv gc` keeps superseded versions", "forever", normalize_history},
-      {log::kLayoutSetting, "branches|packed", "whether each record has a branch of its own", "branches", normalize_layout},
+      {log::kHistorySetting, "forever|30d|off", "how long `gitkv gc` keeps superseded versions", "forever",
+       normalize_history},
+      {log::kLayoutSetting, "branches|packed", "whether each record has a branch of its own", "branches",
+       normalize_layout},
   };
   return settings;
 }

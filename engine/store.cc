@@ -26,7 +26,7 @@ Store::~Store() {
   background_.reset();
   try {
     parts_->state.cache.trim_finally();
- parts_->state.scrub_if_due();
+    parts_->state.scrub_if_due();
   } catch (const Error&) {
     // The next process to add a value trims instead.
   }
@@ -53,14 +53,14 @@ Key Store::bind(Key key) { return parts_->sealing.bind(std::move(key)); }
 
 Published Store::find_published(const Uuid& uuid) {
   std::optional<Entry> entry = parts_->state.index.published(uuid);
- if (entry) parts_->sealing.reveal(*entry);
+  if (entry) parts_->sealing.reveal(*entry);
   return {entry && entry->is_present_on(ExpiryDay::of(parts_->exact_time())) ? entry : std::nullopt,
           Condition::unchanged(entry)};
 }
 
 std::optional<Key> Store::key_of(const Uuid& uuid) {
   std::optional<Record> record = parts_->state.index.find(uuid);
- if (record) parts_->sealing.reveal(record->key);
+  if (record) parts_->sealing.reveal(record->key);
   return record && record->key.space() != Key::Space::directory ? record->key : std::optional<Key>();
 }
 
@@ -81,7 +81,8 @@ void Store::prefetch(const std::vector<Value>& values, const Patience& patience)
   parts_->values.prefetch(values, patience);
 }
 
-void Store::for_each_value(const std::vector<Record>& records, const Patience& patience, const std::function<void(const Record&, const Bytes&)>& visit) {
+void Store::for_each_value(const std::vector<Record>& records, const Patience& patience,
+                           const std::function<void(const Record&, const Bytes&)>& visit) {
   constexpr uint64_t kPageBytes = 16 << 20;
   constexpr size_t kPageValues = 4000;
   for (size_t done = 0; done < records.size();) {
@@ -122,20 +123,20 @@ uint64_t Store::queue_length() { return parts_->state.outbox.summary().changes; 
 std::vector<Rejection> Store::rejections() {
   std::vector<Rejection> all;
   for (local::Queued& queued : parts_->state.outbox.rejected()) {
- parts_->sealing.reveal(queued.change.key);
- all.push_back({queued.change.key, *queued.rejection});
-}
+    parts_->sealing.reveal(queued.change.key);
+    all.push_back({queued.change.key, *queued.rejection});
+  }
   return all;
 }
 
 void Store::write(std::vector<Edit> edits) {
   require_writable();
   parts_->contents.prepare(edits, wall_time());
- parts_->state.outbox.add(std::move(edits));
+  parts_->state.outbox.add(std::move(edits));
 }
 
 void Store::move(const Record& record, const Key& to, const Patience& patience) {
-Change departure(record.key, Change::Action::remove);
+  Change departure(record.key, Change::Action::remove);
   departure.base = Base::of(record);
   write({parts_->contents.arrival(record, bind(to), patience), {std::move(departure), std::nullopt}});
 }
@@ -145,9 +146,9 @@ void Store::together(const std::function<void()>& work) { parts_->state.database
 void Store::flush() { parts_->state.database.sync(); }
 
 void Store::keep_draft(uint64_t number, const Edit& edit) {
- std::vector<Edit> edits{edit};
- parts_->contents.prepare(edits, wall_time());
- parts_->state.drafts.keep(number, edits.front());
+  std::vector<Edit> edits{edit};
+  parts_->contents.prepare(edits, wall_time());
+  parts_->state.drafts.keep(number, edits.front());
 }
 
 void Store::discard_draft(uint64_t number) { parts_->state.drafts.discard(number); }

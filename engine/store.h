@@ -11,11 +11,11 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/catalog.h"
+#include "engine/crypto/password.h"
 #include "engine/erasure/reports.h"
 #include "engine/git/address.h"
 #include "engine/history.h"
 #include "engine/status.h"
-#include "engine/crypto/password.h"
 
 namespace gitkv {
 
@@ -40,7 +40,7 @@ class Store {
     bool read_only = false;
     /// A checkpoint is written at least this often.
     uint64_t checkpoint_revisions = 256;
- PasswordSource password;
+    PasswordSource password;
   };
 
   /// Opens the local state, and queues what a dead mount left unfinished. It doesn't contact the repository.
@@ -89,8 +89,8 @@ class Store {
   // Reading.
 
   /// The key with the UUID that it has in this store, which in a sealed one takes the password.
- Key bind(Key key);
-/// The keys as they are now, with this machine's queued writes.
+  Key bind(Key key);
+  /// The keys as they are now, with this machine's queued writes.
   Catalog present();
   std::optional<Record> find(const Uuid& uuid) { return present().find(uuid); }
   /// As `find`, but leaves out the queued writes.
@@ -108,7 +108,8 @@ class Store {
   /// Caches `values` in few requests, ahead of reading them.
   void prefetch(const std::vector<Value>& values, const Patience& patience);
   /// Passes on each record with its value, null if it has none, fetching those a few megabytes at a time.
-  void for_each_value(const std::vector<Record>& records, const Patience& patience, const std::function<void(const Record&, const Bytes&)>& visit);
+  void for_each_value(const std::vector<Record>& records, const Patience& patience,
+                      const std::function<void(const Record&, const Bytes&)>& visit);
 
   /// Changes whenever anything that the methods above return may have.
   uint64_t version();
@@ -162,8 +163,8 @@ class Store {
   /// the death of this one. Values are encrypted as is due; to change only that, the value is read, and may be fetched.
   void write(std::vector<Edit> edits);
   /// Queues the change of a record's key, over whatever has that key now, whose expiry it then takes. If either is
-/// encrypted the result is, and the value is read.
- void move(const Record& record, const Key& to, const Patience& patience = {});
+  /// encrypted the result is, and the value is read.
+  void move(const Record& record, const Key& to, const Patience& patience = {});
   /// Queues all the writes that `work` makes, or none of them; nothing else changes meanwhile.
   void together(const std::function<void()>& work);
   /// Makes all that was written survive a power cut.

@@ -19,8 +19,8 @@ Collected Store::collect_garbage(bool trust_clock, const Patience& patience) {
   require_writable();
   publish(patience);
   parts_->scan_refs(patience);
- refresh(patience);  // It checks the retention's signature.
- const Collected collected = parts_->collector.collect(trust_clock, patience);
+  refresh(patience);  // It checks the retention's signature.
+  const Collected collected = parts_->collector.collect(trust_clock, patience);
   parts_->state.scrub_if_due();
   return collected;
 }
@@ -36,7 +36,7 @@ Purged Store::purge(const Key& key, const Patience& patience) {
         const Published published = find_published(key.uuid());
         // A commit that was made by hand has the earlier values for its ancestors.
         if (published.entry && published.entry->commit) {
- if (published.entry->value.is_plaintext()) require_readable(*published.entry);
+          if (published.entry->value.is_plaintext()) require_readable(*published.entry);
           edits.push_back({Change::copy_of(*published.entry, key), std::nullopt});
           edits.back().change.condition = published.unchanged;
         }
@@ -75,7 +75,7 @@ void Store::watch(std::optional<Revision> since, const std::function<void(const 
     std::vector<Entry> entries = slice.entries();
     std::erase_if(entries, [&](const Entry& entry) { return entry.revision <= after; });
     for (Entry& entry : entries) parts_->sealing.reveal(entry);
- deliver(entries);
+    deliver(entries);
   };
   if (since > reached->head.revision) {
     throw Error(Fault::invalid, fmt::format("the store is only at revision {}", reached->head.revision.number));
@@ -89,7 +89,7 @@ void Store::watch(std::optional<Revision> since, const std::function<void(const 
       if (tip == reached->commit) continue;
       if (!tip) throw log::Diverged("the store's log is missing");
       const log::Slice slice(parts_->remote, tip, *reached, {.past = true}, patience);
- if (slice.tip().head.keys != reached->head.keys) parts_->refresh(patience);
+      if (slice.tip().head.keys != reached->head.keys) parts_->refresh(patience);
       pass_on(slice, reached->head.revision);
       reached = slice.tip();
       reported.clear();

@@ -23,7 +23,8 @@ std::vector<Write> sign_existing(const crypto::Keyring& keys, local::Index& inde
 void require_never_used(const log::Head& head, local::Index& index) {
   bool is_used = head.keys || head.epoch != Revision();
   index.for_each_published([&](const Entry& /*entry*/) { is_used = true; });
-  if (is_used) throw Error(Fault::exists, "only a new store can be sealed; make one, and `gitkv import` this one's export");
+  if (is_used)
+    throw Error(Fault::exists, "only a new store can be sealed; make one, and `gitkv import` this one's export");
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ void require_never_used(const log::Head& head, local::Index& index) {
 std::string Store::setting(std::string_view name) {
   const Setting& setting = Setting::named(name);
   const std::optional<log::Position> position = parts_->state.index.position();
-  return position && position->head.settings.contains(setting.name) ? position->head.settings.at(setting.name) : setting.initial;
+  return position && position->head.settings.contains(setting.name) ? position->head.settings.at(setting.name)
+                                                                    : setting.initial;
 }
 
 void Store::configure(std::string_view name, std::string_view value, const Patience& patience) {
@@ -46,7 +48,8 @@ void Store::configure(std::string_view name, std::string_view value, const Patie
   };
   if (name != log::kLayoutSetting) return parts_->publisher.revise(propose, patience);
   parts_->scan_refs(patience);
-  publish::change_layout(changes.begin()->second == "packed", propose, parts_->publisher, parts_->state.index, address(), patience);
+  publish::change_layout(changes.begin()->second == "packed", propose, parts_->publisher, parts_->state.index,
+                         address(), patience);
 }
 
 Store::Protection Store::protection() {
@@ -71,7 +74,8 @@ void Store::set_password(std::string_view password, bool seal, const Patience& p
         if (seal) require_never_used(head, parts_->state.index);
         keys = head.keys ? *parts_->vault.for_writing() : crypto::Keyring();
         if (head.keys) parts_->vault.check(head);
-        publish::Proposal proposal{.keys = keys.renew(head.keys.value_or(crypto::WrappedKeys{seal, head.revision.next()}), password)};
+        publish::Proposal proposal{
+            .keys = keys.renew(head.keys.value_or(crypto::WrappedKeys{seal, head.revision.next()}), password)};
         proposal.settings_signature = crypto::Vault::sign_settings(keys, head);
         if (!head.keys) proposal.writes = sign_existing(keys, parts_->state.index);
         return proposal;
@@ -106,6 +110,8 @@ uint64_t Store::rekey(const Patience& patience) {
 
 void Store::require_readable(const Entry& entry) { parts_->contents.require_readable(entry); }
 
-bool Store::check_write(const Key& key, std::optional<bool> encrypt) { return parts_->contents.check_write(key, encrypt); }
+bool Store::check_write(const Key& key, std::optional<bool> encrypt) {
+  return parts_->contents.check_write(key, encrypt);
+}
 
 }  // namespace gitkv

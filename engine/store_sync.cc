@@ -53,7 +53,7 @@ bool Store::create(const Patience& patience) {
     together([&] {
       parts_->state.index.forget_log();
       parts_->state.versions.forget();
- parts_->state.safeguards.forget();
+      parts_->state.safeguards.forget();
     });
     git::LocalRepository::create(address().path);
   }
@@ -81,8 +81,11 @@ void Store::refresh(const Patience& patience) {
 
 std::optional<Record> Store::find_fresh(const Key& key, const Patience& patience) {
   const bool is_new_here = !is_known() && parts_->state.outbox.last() == 0;
-  if (const ObjectId tip = is_new_here ? git::target(parts_->follower.list_log_refs(patience), log::kLogRef) : ObjectId()) {
-    const auto part_of = [&](const Key& wanted) { return log::Slice(parts_->remote, tip, Revision(), {.only = {{wanted.uuid()}}}, patience); };
+  if (const ObjectId tip =
+          is_new_here ? git::target(parts_->follower.list_log_refs(patience), log::kLogRef) : ObjectId()) {
+    const auto part_of = [&](const Key& wanted) {
+      return log::Slice(parts_->remote, tip, Revision(), {.only = {{wanted.uuid()}}}, patience);
+    };
     const log::Slice slice = part_of(key);
     if (const log::Head& head = slice.tip().head; !is_worth_indexing(head)) {
       parts_->state.safeguards.learn(head);
@@ -108,7 +111,8 @@ void Store::publish(const Patience& patience, int attempts_max) {
     const local::ChangeId first = parts_->state.outbox.first();
     const bool is_sent = first == 0 || first > last;
     if (is_sent && parts_->state.index.position().value().head.unerased.empty()) return;  // By another process.
-    if (is_sent) throw Error(Fault::pending, std::string("the plaintext versions are yet to be erased: ") + error.what());
+    if (is_sent)
+      throw Error(Fault::pending, std::string("the plaintext versions are yet to be erased: ") + error.what());
     const uint64_t count = queue_length();
     const bool was_hasty = error.fault() == Fault::timed_out;
     throw Error(Fault::pending, fmt::format("{} queued here, not yet in the repository: {}",
@@ -124,9 +128,9 @@ void Store::sync(const Patience& patience) {
   publish(patience);
   persist(patience, kUnlimited, [&] {
     refresh(patience);
- parts_->scan_refs(patience);
- if (!parts_->read_only) parts_->finish_sending(patience);
- });
+    parts_->scan_refs(patience);
+    if (!parts_->read_only) parts_->finish_sending(patience);
+  });
   if (!parts_->read_only) throw_if_any(rejections());
 }
 
@@ -157,7 +161,7 @@ void Store::transact(const Plan& plan, const Patience& patience) {
     const Instant start = now();
     std::vector<Edit> edits = plan();
     if (edits.empty()) return;
- parts_->contents.prepare(edits, parts_->exact_time());
+    parts_->contents.prepare(edits, parts_->exact_time());
     const WriteId write = outbox.add_exact(std::move(edits), parts_->exact_time());
     try {
       persist(patience, kUnlimited, [&, last = outbox.last()] { parts_->send_through(last, patience); });

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "engine/record/expiry.h"
+#include "engine/record/properties.h"
 #include "engine/record/refs.h"
 #include "fs/saving.h"
-#include "engine/record/properties.h"
 
 namespace gitkv::fs {
 namespace {
@@ -52,8 +52,8 @@ void Attributes::truncate(NodeId id, uint64_t size, Lock& lock, const Patience& 
   check_value_size(size);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
   file->require_changeable();
- require_write_access(volume_, *file);
- if (size == 0) file->content = Content::empty();
+  require_write_access(volume_, *file);
+  if (size == 0) file->content = Content::empty();
   load(volume_, *file, lock, patience);
   file->content.resize(size);
   note_content_change(*file, std::nullopt);
@@ -122,7 +122,8 @@ std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std:
   const Record& record = file.record;
   if (name == "state") return std::string(file.unsaved ? "queued" : volume_.store.state_of(record));
   if (name == "revision") return std::to_string(record.revision.number);
-  if (name == "commit" && file.stored && record.is_record() && volume_.store.setting("layout") == "branches") return refs_of(record).at(branch_name(key.uuid())).hex();
+  if (name == "commit" && file.stored && record.is_record() && volume_.store.setting("layout") == "branches")
+    return refs_of(record).at(branch_name(key.uuid())).hex();
   return std::nullopt;
 }
 
@@ -134,13 +135,15 @@ std::string Attributes::list_xattrs(NodeId id) {
     // The kernel lets nobody read a link's user xattrs.
     if (record->expires && record->kind == Kind::file) names.append(kOurXattrPrefix).append("expires").push_back('\0');
     // A file's `off` isn't listed, or copying the file over another would decrypt that one for good.
-    const bool lists_encryption = record->kind == Kind::directory ? record->encrypted || record->off : record->kind == Kind::file && record->encrypted;
+    const bool lists_encryption = record->kind == Kind::directory ? record->encrypted || record->off
+                                                                  : record->kind == Kind::file && record->encrypted;
     if (lists_encryption) names.append(kEncryptXattr).push_back('\0');
   }
   return names;
 }
 
-void Attributes::set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags, const Patience& patience) {
+void Attributes::set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags,
+                           const Patience& patience) {
   const bool is_ours = name.starts_with(kOurXattrPrefix);
   if (!is_ours && !is_storable_xattr(name)) throw Error(Fault::bad_encoding, "an xattr's name must be UTF-8");
   Lock lock(volume_.mutex);

@@ -30,13 +30,14 @@ class Attributes {
   /// Each name is followed by a NUL.
   std::string list_xattrs(NodeId id);
   /// No value removes it. `flags` are those of setxattr(2).
-  void set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags, const Patience& patience);
+  void set_xattr(NodeId id, const std::string& name, const std::optional<std::string>& value, int flags,
+                 const Patience& patience);
 
  private:
   /// What is stored of the node, or is about to be. It may release the lock for a moment.
   std::optional<Record> record_of(Node& node, Lock& lock);
   std::optional<std::string> encryption_of(const Node& node, const std::optional<Record>& record);
-std::optional<std::string> computed_xattr(const FileNode& file, std::string_view name);
+  std::optional<std::string> computed_xattr(const FileNode& file, std::string_view name);
   void truncate(NodeId id, uint64_t size, Lock& lock, const Patience& patience);
   /// It may release the lock.
   Found apply(Node& node, Change change, Lock& lock);

@@ -91,7 +91,9 @@ struct Unsaved {
 struct FileNode : Node {
   explicit FileNode(Record shown) : record(std::move(shown)) {}
 
-  [[nodiscard]] uint64_t size() const { return content.is_loaded() ? content.bytes().size() : record.value.content_size(); }
+  [[nodiscard]] uint64_t size() const {
+    return content.is_loaded() ? content.bytes().size() : record.value.content_size();
+  }
 
   /// Throws for a version in the past, and for a conflict's loser.
   void require_changeable() const {

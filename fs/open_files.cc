@@ -55,8 +55,8 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
   const Lock lock(volume_.mutex);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
   if (writes || truncates) file->require_changeable();
- if (writes || truncates) require_write_access(volume_, *file);
- if (!truncates && !file->unsaved && (flags & O_ACCMODE) != O_WRONLY) volume_.store.require_readable(file->record);
+  if (writes || truncates) require_write_access(volume_, *file);
+  if (!truncates && !file->unsaved && (flags & O_ACCMODE) != O_WRONLY) volume_.store.require_readable(file->record);
   if (truncates) {
     file->content = Content::empty();
     note_content_change(*file, std::nullopt);
@@ -72,19 +72,24 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
   const bool uncached = only_writes || (!writes && file->record.value.plain_size == 0U);
   handles_[++last_handle_] = {file, "", volume_.lock_names.open(file->record.key.uuid()), changes, uncached, opener};
   encrypt_working_copies(handles_[last_handle_]);
-return {last_handle_, uncached, !changes, !std::exchange(file->bypassed_pages, false)};
+  return {last_handle_, uncached, !changes, !std::exchange(file->bypassed_pages, false)};
 }
 
 void OpenFiles::encrypt_working_copies(const OpenHandle& opened) {
-  const auto is_new_plaintext = [](const FileNode& file) { return !file.stored && file.unsaved && !file.unsaved->change.encrypt; };
-  const auto directory_of = [](const FileNode& file) { return std::string(parent_path(file.record.key.string().value_or(""))); };
+  const auto is_new_plaintext = [](const FileNode& file) {
+    return !file.stored && file.unsaved && !file.unsaved->change.encrypt;
+  };
+  const auto directory_of = [](const FileNode& file) {
+    return std::string(parent_path(file.record.key.string().value_or("")));
+  };
   const auto match = [&](const OpenHandle& original, FileNode& copy) {
     if (!original.file->record.value.is_encrypted() || !is_new_plaintext(copy)) return;
     // The original may have been opened by its UUID, at the top.
     if (!directory_of(copy).empty() && directory_of(copy) != directory_of(*original.file)) return;
     copy.unsaved->change.encrypt = copy.record.encrypted = true;
   };
-  const bool may_matter = is_new_plaintext(*opened.file) ? volume_.store.protection() != Store::Protection::none : opened.file->record.encrypted;
+  const bool may_matter = is_new_plaintext(*opened.file) ? volume_.store.protection() != Store::Protection::none
+                                                         : opened.file->record.encrypted;
   if (!may_matter) return;
   for (const auto& [id, other] : handles_) {
     if (!other.file || other.opener != opened.opener) continue;

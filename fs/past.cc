@@ -32,7 +32,8 @@ std::optional<Revision> revision_in(std::string_view version_name) {
 /// The key that a name in `parent` would have; nothing if no key could be spelt so.
 std::optional<Key> key_named(Store& store, const DirectoryNode& parent, std::string_view name) {
   try {
-    return store.bind(parent.view == View::json ? Key::from_json(name) : Key::from_string(join_path(parent.path, name)));
+    return store.bind(parent.view == View::json ? Key::from_json(name)
+                                                : Key::from_string(join_path(parent.path, name)));
   } catch (const Error& error) {
     if (error.fault() == Fault::no_key) throw;
     return std::nullopt;
@@ -63,12 +64,14 @@ Node& past_node(Volume& volume, const DirectoryNode& parent, Child child) {
     directory = std::make_shared<DirectoryNode>(parent.view, join_path(parent.path, child.name));
   }
   directory->moment = parent.moment;
-  if (const auto entry = parent.moment ? volume.catalog_of(parent).find(volume.store.bind(directory->key).uuid()) : std::nullopt) {
+  if (const auto entry =
+          parent.moment ? volume.catalog_of(parent).find(volume.store.bind(directory->key).uuid()) : std::nullopt) {
     directory->past_entry = std::make_unique<Record>(*entry);
   }
   if (parent.view == View::history) {
     const std::optional<Uuid> uuid = parent.id == kHistoryNode ? Uuid::parse(child.name) : std::nullopt;
-    directory->key = (uuid ? volume.store.key_of(*uuid) : std::nullopt).value_or(volume.store.bind(Key::from_string(directory->path)));
+    directory->key = (uuid ? volume.store.key_of(*uuid) : std::nullopt)
+                         .value_or(volume.store.bind(Key::from_string(directory->path)));
   }
   return volume.nodes.add_past(std::move(identity), std::move(directory));
 }

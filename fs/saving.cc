@@ -79,7 +79,8 @@ void change_attributes(Volume& volume, FileNode& file, const Change& change) {
   if (change.encrypt) after.encrypted = volume.store.check_write(file.record.key, change.encrypt);
   if (!file.unsaved && file.link != FileNode::Link::unlinked) {
     // The same content under other stored bytes is no new version to those who have it open.
-    const bool converts = change.encrypt && Base::of(volume.store.find(file.record.key.uuid())).blob == file.record.value.blob;
+    const bool converts =
+        change.encrypt && Base::of(volume.store.find(file.record.key.uuid())).blob == file.record.value.blob;
     volume.store.write({{change, std::nullopt}});
     if (converts) after = volume.store.find(file.record.key.uuid()).value();
   }
@@ -145,7 +146,7 @@ void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) 
       continue;
     }
     const Record version = file.record;
- file.loading = true;
+    file.loading = true;
     lock.unlock();
     Bytes bytes;
     std::exception_ptr failure;

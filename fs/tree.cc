@@ -159,14 +159,15 @@ void Tree::remove_directory(NodeId parent, std::string_view name) {
   volume_.make_visible(target.view, lock);
 }
 
-void Tree::rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name,
-                  bool may_replace, const Patience& patience) {
+void Tree::rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name, bool may_replace,
+                  const Patience& patience) {
   Lock lock(volume_.mutex);
   // So that `cmd > tmp && mv tmp k` queues one whole value.
   await_closing(volume_, resolve(volume_, volume_.nodes.directory(parent), name).key, lock);
   const auto source = [&] { return resolve(volume_, volume_.nodes.directory(parent), name); };
   const auto destination = [&] { return resolve(volume_, volume_.nodes.directory(new_parent), new_name); };
-  if (volume_.store.protection() != Store::Protection::none) volume_.fetch_ahead(values_to_encrypt(source(), destination()), lock, patience);
+  if (volume_.store.protection() != Store::Protection::none)
+    volume_.fetch_ahead(values_to_encrypt(source(), destination()), lock, patience);
   const Target from = source();
   const Target to = destination();
   require_record_key(from);
@@ -210,7 +211,8 @@ void Tree::require_empty(const std::string& path) {
 
 void Tree::keep_open_versions(const Uuid& uuid) {
   for (FileNode* file : volume_.nodes.versions(uuid)) {
-    if (file->handles > 0 && !file->content.is_loaded()) file->content = Content(volume_.store.read_cached(file->record));
+    if (file->handles > 0 && !file->content.is_loaded())
+      file->content = Content(volume_.store.read_cached(file->record));
   }
 }
 
@@ -249,8 +251,8 @@ void Tree::move_record(const Key& from, const Key& to) {
   // A new file that is still open has nothing to move yet. It hides what `to` has, and replaces that when it closes.
   if (!record || (file != nullptr && !file->stored)) return remove_record(from);
   // Ciphertext can only be read under the key that it was made for.
- if (record->value.is_encrypted()) keep_open_versions(from.uuid());
- volume_.store.move(*record, to);
+  if (record->value.is_encrypted()) keep_open_versions(from.uuid());
+  volume_.store.move(*record, to);
   if (record->is_record()) volume_.departures.note(*record);
 }
 
@@ -272,7 +274,7 @@ void Tree::move_nodes(const Key& from, const Key& to) {
       const std::optional<Record> replaced = volume_.store.find(to.uuid());
       file->unsaved->change.base = Base::of(replaced);
       if (replaced) keep_expiry_of(*replaced, file->unsaved->change, wall_time());
- if (replaced && replaced->encrypted) file->unsaved->change.encrypt = file->record.encrypted = true;
+      if (replaced && replaced->encrypted) file->unsaved->change.encrypt = file->record.encrypted = true;
       file->unsaved->appended_from.reset();
     }
     if (file->unsaved->draft == Unsaved::Draft::none) continue;
@@ -291,7 +293,8 @@ void Tree::move_directory(const Target& from, const Target& to) {
   std::vector<std::pair<Key, Key>> moves;
   const auto plan = [&](const Key& key) {
     const std::string path = key.string()->replace(0, old_path.size(), new_path);
-    moves.emplace_back(key, volume_.store.bind(key.space() == Key::Space::directory ? Key::directory(path) : Key::from_string(path)));
+    moves.emplace_back(
+        key, volume_.store.bind(key.space() == Key::Space::directory ? Key::directory(path) : Key::from_string(path)));
   };
   volume_.store.together([&] {
     volume_.store.present().scan_with_directories(old_path + "/", [&](const Record& record) {

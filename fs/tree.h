@@ -22,7 +22,8 @@ class Tree {
 
   void unlink(NodeId parent, std::string_view name);
   void remove_directory(NodeId parent, std::string_view name);
-  void rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name, bool may_replace, const Patience& patience);
+  void rename(NodeId parent, std::string_view name, NodeId new_parent, std::string_view new_name, bool may_replace,
+              const Patience& patience);
 
  private:
   /// What is there now: a directory, a file, or null.
@@ -36,10 +37,10 @@ class Tree {
   void remove_record(const Key& key);
   void unlink_nodes(const Uuid& uuid);
   /// The values that the rename will have to read, to encrypt them for their new keys.
- std::vector<Value> values_to_encrypt(const Target& from, const Target& to);
- /// Lets those who have the key open read on, even if its bytes leave the cache.
- void keep_open_versions(const Uuid& uuid);
-void move_record(const Key& from, const Key& to);
+  std::vector<Value> values_to_encrypt(const Target& from, const Target& to);
+  /// Lets those who have the key open read on, even if its bytes leave the cache.
+  void keep_open_versions(const Uuid& uuid);
+  void move_record(const Key& from, const Key& to);
   void move_nodes(const Key& from, const Key& to);
   void move_directory(const Target& from, const Target& to);
   /// A directory that only its keys implied must outlast the last of them, or `rm -r` would find it gone.

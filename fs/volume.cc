@@ -26,7 +26,7 @@ std::optional<Record> Volume::entry_of(const DirectoryNode& directory) const {
   if (directory.view == View::json || directory.view == View::history) return std::nullopt;
   if (directory.moment) return directory.past_entry ? *directory.past_entry : std::optional<Record>();
   if (store.protection() == Store::Protection::sealed && !store.unlock()) return std::nullopt;
- return store.find(store.bind(directory.key).uuid());
+  return store.find(store.bind(directory.key).uuid());
 }
 
 Catalog Volume::catalog_of(const DirectoryNode& directory) const {

@@ -45,8 +45,8 @@ struct Volume {
   /// The same, for a reply that tells the kernel of the node under a name in `view`.
   Found announce(Node& node, View view);
   /// Brings values that are about to be encrypted or decrypted to this machine, releasing the lock meanwhile.
- void fetch_ahead(const std::vector<Value>& values, Lock& lock, const Patience& patience);
-/// Releases the lock, and returns once what was changed through `view` shows through every other.
+  void fetch_ahead(const std::vector<Value>& values, Lock& lock, const Patience& patience);
+  /// Releases the lock, and returns once what was changed through `view` shows through every other.
   void make_visible(View view, Lock& lock);
   /// Notes that a name in the directory has come or gone.
   void touch(const std::string& directory);

@@ -40,7 +40,8 @@ Condition Expectation::require(Store& store, const Published& published, const K
     if (!current->value.is_encrypted()) return current->value == Value::of(text);
     return current->value.content_size() == text.size() && *store.read(*current, {}) == text;
   };
-  if (value && !holds(*value)) throw failure(holds(*value + "\n") ? "has that value, but followed by a newline" : "has another value");
+  if (value && !holds(*value))
+    throw failure(holds(*value + "\n") ? "has that value, but followed by a newline" : "has another value");
   return published.unchanged;
 }
 

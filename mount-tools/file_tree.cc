@@ -36,7 +36,7 @@ void read_xattrs(const Path& path, Change& change) {
   }
   const std::string ours(kOurXattrPrefix);
   restore_expiry(change, read_xattr(path, ours + "ttl"), read_xattr(path, ours + "expires"), wall_time());
- set_property(change, "encrypt", read_xattr(path, ours + "encrypt"), wall_time());
+  set_property(change, "encrypt", read_xattr(path, ours + "encrypt"), wall_time());
 }
 
 Incoming read_item(const Path& path, const std::string& relative) {

@@ -11,9 +11,9 @@
 
 #include "fs/leases.h"
 #include "mount-tools/describe.h"
-#include "mount-tools/units.h"
 #include "mount-tools/passwords.h"
 #include "mount-tools/progress.h"
+#include "mount-tools/units.h"
 
 namespace gitkv::tools {
 namespace {
@@ -42,7 +42,9 @@ void catch_interrupts() {
 }  // namespace
 
 Invocation::Invocation(const CommandLine& parsed)
-    : line(parsed), password(store_password()), timeout_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
+    : line(parsed),
+      password(store_password()),
+      timeout_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
 
 const Patience& Invocation::patience() { return patience_ ? *patience_ : patience_.emplace(timeout_); }
 
@@ -58,7 +60,8 @@ Store& Invocation::local_store() {
   if (const std::optional<Mounted> mounted = place.empty() ? std::nullopt : mount_named_by(place)) {
     use(*mounted);
   } else {
-    store_ = std::make_unique<Store>(named ? Address::parse(*named) : Store::default_address(), Store::Options{.password = password});
+    store_ = std::make_unique<Store>(named ? Address::parse(*named) : Store::default_address(),
+                                     Store::Options{.password = password});
   }
   store_->await_drafts();
   return *store_;
@@ -152,7 +155,7 @@ void Invocation::finish_write(const std::vector<Key>& keys) {
 }
 
 void Invocation::publish_all() {
- Store& store = local_store();
+  Store& store = local_store();
   const uint64_t total = store.queue_length();
   const std::jthread observer([&](const std::stop_token& stop) {
     Progress progress("Publishing", total);

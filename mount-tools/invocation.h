@@ -50,8 +50,8 @@ class Invocation {
   /// Waits until what was written is in the repository, unless --no-wait was given.
   void finish_write(const std::vector<Key>& keys);
   /// Sends a long queue, with a progress bar. It isn't given up while it is still getting shorter.
- void publish_all();
-/// An exact write. An interrupt withdraws it, if that is still possible.
+  void publish_all();
+  /// An exact write. An interrupt withdraws it, if that is still possible.
   void transact(const Store::Plan& plan);
   /// With --json, prints what became of the key.
   void report(const Key& key);

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "mount-tools/command_line.h"
-#include "mount-tools/units.h"
 #include "mount-tools/passwords.h"
+#include "mount-tools/units.h"
 
 namespace gitkv::tools {
 namespace {
@@ -44,8 +44,8 @@ void MountOptions::add(std::string_view list) {
     } else if (name == "max_age") {
       mount.upkeep.max_age = parse_duration(value, "max_age=");
     } else if (name == "password_file") {
- store.password = store_password(value);
-} else if (name == "cache_size") {
+      store.password = store_password(value);
+    } else if (name == "cache_size") {
       store.cache_bytes = parse_size(value, "cache_size=");
     } else if (name == "prefetch") {
       mount.upkeep.prefetch_bytes = value == "off" ? 0 : parse_size(value, "prefetch=");

@@ -83,7 +83,8 @@ std::string new_password(const PasswordSource& otherwise) {
   if (const PasswordSource given = from_environment("GITKV_NEW_PASSWORD"); given.is_given) return given.read().value();
   if (otherwise.is_given) return otherwise.read().value();
   const std::optional<std::string> typed = ask("New password: ");
-  if (!typed) throw UsageError("no new password was given; type one, or set GITKV_NEW_PASSWORD or GITKV_NEW_PASSWORD_FILE");
+  if (!typed)
+    throw UsageError("no new password was given; type one, or set GITKV_NEW_PASSWORD or GITKV_NEW_PASSWORD_FILE");
   if (ask("The same again: ") != typed) throw UsageError("the passwords differ; nothing was changed");
   return *typed;
 }

@@ -51,7 +51,7 @@ void read_attributes(const JsonValue& object, Change& change) {
   // A whole record that names no expiry has none, whatever its directory's default.
   if (change.mode) set_last_day(change, std::nullopt, wall_time());
   restore_expiry(change, text_of("ttl"), text_of("expires"), wall_time());
- set_property(change, "encrypt", text_of("encrypt"), wall_time());
+  set_property(change, "encrypt", text_of("encrypt"), wall_time());
   read_xattrs(object.find("xattrs"), false, change);
   read_xattrs(object.find("xattrs_base64"), true, change);
 }
@@ -89,8 +89,8 @@ Edit edit_for(Change change, std::optional<std::string_view> value) {
 }
 
 Incoming record_from_json(const JsonValue& object) {
-  require_object(object, {"key", "value", "value_base64", "kind", "mode", "mtime_ns", "ttl", "expires", "encrypt", "xattrs",
-                          "xattrs_base64"});
+  require_object(object, {"key", "value", "value_base64", "kind", "mode", "mtime_ns", "ttl", "expires", "encrypt",
+                          "xattrs", "xattrs_base64"});
   const JsonValue* kind_member = object.find("kind");
   const std::optional<Kind> kind = kind_member != nullptr ? parse_kind(kind_member->text) : Kind::file;
   if (kind != Kind::file && kind != Kind::symlink && kind != Kind::directory)

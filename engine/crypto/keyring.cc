@@ -30,7 +30,8 @@ std::string Keyring::Generation::tag(std::string_view statement, uint64_t serial
 }
 
 std::optional<Keyring> Keyring::unwrap(const WrappedKeys& wrapped, std::string_view password) {
-  const std::optional<std::string> masters = crypto::decrypt(scrypt(password, wrapped.salt, wrapped.cost), wrapped.context(), wrapped.ciphertext);
+  const std::optional<std::string> masters =
+      crypto::decrypt(scrypt(password, wrapped.salt, wrapped.cost), wrapped.context(), wrapped.ciphertext);
   if (!masters || masters->size() != wrapped.ids.size() * kKeySize) return std::nullopt;
   Keyring keyring;
   for (const std::string& id : wrapped.ids) {
@@ -43,7 +44,8 @@ std::optional<Keyring> Keyring::unwrap(const WrappedKeys& wrapped, std::string_v
 
 WrappedKeys Keyring::renew(const WrappedKeys& frame, std::string_view password) {
   generations_.emplace_back(random_bytes(kKeySize));
-  WrappedKeys wrapped{.sealed = frame.sealed, .since = frame.since, .cost = frame.cost, .salt = random_bytes(kSaltSize)};
+  WrappedKeys wrapped{
+      .sealed = frame.sealed, .since = frame.since, .cost = frame.cost, .salt = random_bytes(kSaltSize)};
   std::string masters;
   for (const Generation& generation : generations_) {
     wrapped.ids.push_back(generation.id);
@@ -53,20 +55,24 @@ WrappedKeys Keyring::renew(const WrappedKeys& frame, std::string_view password) 
   return wrapped;
 }
 
-std::string Keyring::encrypt(const Uuid& uuid, std::string_view field, std::string_view plaintext, std::string_view name_box) const {
+std::string Keyring::encrypt(const Uuid& uuid, std::string_view field, std::string_view plaintext,
+                             std::string_view name_box) const {
   std::string bytes = Envelope::make_header(generations_.back().id, name_box);
   crypto::encrypt(generations_.back().data_key, context_of(bytes, uuid, field), plaintext, bytes);
   return bytes;
 }
 
-std::optional<std::string> Keyring::decrypt(const Uuid& uuid, std::string_view field, std::string_view ciphertext) const {
+std::optional<std::string> Keyring::decrypt(const Uuid& uuid, std::string_view field,
+                                            std::string_view ciphertext) const {
   const std::optional<Envelope> envelope = Envelope::parse(ciphertext);
   const Generation* generation = envelope ? find(envelope->key_id) : nullptr;
   if (generation == nullptr) return std::nullopt;
   return crypto::decrypt(generation->data_key, context_of(envelope->header, uuid, field), envelope->body);
 }
 
-Signature Keyring::sign(std::string_view statement, uint64_t serial) const { return {serial, generations_.back().tag(statement, serial)}; }
+Signature Keyring::sign(std::string_view statement, uint64_t serial) const {
+  return {serial, generations_.back().tag(statement, serial)};
+}
 
 bool Keyring::verify(std::string_view statement, const Signature& signature) const {
   const Generation* generation = find(signature.tag.substr(0, kKeyIdSize));

@@ -15,10 +15,12 @@ class Keyring {
 
   [[nodiscard]] const std::string& newest_id() const { return generations_.back().id; }
 
-/// Binds the ciphertext to one field of one record: "value", "name", or a sealed attribute's name.
-  [[nodiscard]] std::string encrypt(const Uuid& uuid, std::string_view field, std::string_view plaintext, std::string_view name_box = {}) const;
+  /// Binds the ciphertext to one field of one record: "value", "name", or a sealed attribute's name.
+  [[nodiscard]] std::string encrypt(const Uuid& uuid, std::string_view field, std::string_view plaintext,
+                                    std::string_view name_box = {}) const;
   /// Nothing unless `encrypt` made it for that field, with a key that we have.
-  [[nodiscard]] std::optional<std::string> decrypt(const Uuid& uuid, std::string_view field, std::string_view ciphertext) const;
+  [[nodiscard]] std::optional<std::string> decrypt(const Uuid& uuid, std::string_view field,
+                                                   std::string_view ciphertext) const;
 
   [[nodiscard]] Signature sign(std::string_view statement, uint64_t serial) const;
   [[nodiscard]] bool verify(std::string_view statement, const Signature& signature) const;

@@ -24,10 +24,14 @@ void Policy::require_genuine(const Entry& version) {
   if (!keys) return;
   const std::optional<Record> last = state_.index.find(version.key.uuid());
   const bool is_present = last && last->is_record() && last->value == version.value;
-  if (!keys->sealed && (is_present ? may_be_plaintext(*last) : version.revision < keys->since || was_plaintext_by_right(version))) return;
-  throw Error(Fault::damaged, "the record " + version.key.uuid().text() +
-                                  " is plaintext where ciphertext is due, so it was written without the password; overwrite or remove it" +
-                                  (keys->sealed ? "" : ", or accept it with `gitkv set KEY encrypt=off`"));
+  if (!keys->sealed &&
+      (is_present ? may_be_plaintext(*last) : version.revision < keys->since || was_plaintext_by_right(version)))
+    return;
+  throw Error(
+      Fault::damaged,
+      "the record " + version.key.uuid().text() +
+          " is plaintext where ciphertext is due, so it was written without the password; overwrite or remove it" +
+          (keys->sealed ? "" : ", or accept it with `gitkv set KEY encrypt=off`"));
 }
 
 bool Policy::is_off(const Entry& entry) {
@@ -41,8 +45,10 @@ void Policy::allow_plaintext(Change& change, const std::optional<Entry>& seen) {
   change.encrypt = decrypts ? false : std::optional<bool>();
   if (seen && is_off(*seen)) {
     change.off = seen->off;
-  } else if (decrypts || vault_.if_writable() || change.key.space() != Key::Space::record || !inherits_off(change.key)) {
-    const uint64_t retired = std::max(seen ? seen->retired_serial : 0, state_.safeguards.retired_serial(uuid).value_or(0));
+  } else if (decrypts || vault_.if_writable() || change.key.space() != Key::Space::record ||
+             !inherits_off(change.key)) {
+    const uint64_t retired =
+        std::max(seen ? seen->retired_serial : 0, state_.safeguards.retired_serial(uuid).value_or(0));
     change.off = sign_off(*vault_.for_writing(), uuid, retired);
   }
 }
@@ -57,17 +63,22 @@ bool Policy::is_signed(const Entry& entry) {
   return !keys || keys->verify(off_statement(entry.key.contested().uuid()), *entry.off);
 }
 
-bool Policy::may_be_plaintext(const Entry& present) { return is_off(present) || (!present.encrypted && inherits_off(present.key)); }
+bool Policy::may_be_plaintext(const Entry& present) {
+  return is_off(present) || (!present.encrypted && inherits_off(present.key));
+}
 
 bool Policy::was_plaintext_by_right(const Entry& version) {
   if (version.encrypted || is_signed(version)) return !version.encrypted;
   const Key key = version.key.contested();
   return is_in_plain_directory(key) || std::ranges::any_of(directories_above(key), [&](const Key& directory) {
-           return std::ranges::any_of(state_.versions.of(directory.uuid()), [&](const Entry& past) { return is_signed(past); });
+           return std::ranges::any_of(state_.versions.of(directory.uuid()),
+                                      [&](const Entry& past) { return is_signed(past); });
          });
 }
 
-bool Policy::inherits_off(const Key& key) { return !state_.safeguards.retired_serial(key.uuid()) && is_in_plain_directory(key); }
+bool Policy::inherits_off(const Key& key) {
+  return !state_.safeguards.retired_serial(key.uuid()) && is_in_plain_directory(key);
+}
 
 bool Policy::is_in_plain_directory(const Key& key) {
   for (const Key& directory : directories_above(key)) {

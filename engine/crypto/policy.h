@@ -17,7 +17,7 @@ class Policy {
   void require_genuine(const Entry& version);
 
   bool may_be_plaintext(const Entry& present);
-/// Whether the entry has an `off` of its own that holds.
+  /// Whether the entry has an `off` of its own that holds.
   bool is_off(const Entry& entry);
   /// Gives the change what lets its key be plaintext. That takes the password, unless it already may be.
   void allow_plaintext(Change& change, const std::optional<Entry>& seen);
@@ -25,7 +25,7 @@ class Policy {
 
  private:
   bool is_signed(const Entry& entry);
-  
+
   bool was_plaintext_by_right(const Entry& version);
   /// Whether the key may be plaintext with no `off` of its own.
   bool inherits_off(const Key& key);

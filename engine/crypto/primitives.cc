@@ -21,11 +21,14 @@ unsigned char* out(std::string& bytes, size_t at = 0) { return reinterpret_cast<
 int size_of(std::string_view bytes) { return static_cast<int>(bytes.size()); }
 
 void check(int result, const char* what) {
-  if (result != 1) throw Error(Fault::io, std::string("OpenSSL cannot compute ") + what + "; check its configuration, and that memory is free");
+  if (result != 1)
+    throw Error(Fault::io,
+                std::string("OpenSSL cannot compute ") + what + "; check its configuration, and that memory is free");
 }
 
 /// Runs AES-256-GCM over `input`, up to the tag.
-Cipher run_cipher(bool encrypting, std::string_view key, std::string_view nonce, std::string_view context, std::string_view input, unsigned char* output) {
+Cipher run_cipher(bool encrypting, std::string_view key, std::string_view nonce, std::string_view context,
+                  std::string_view input, unsigned char* output) {
   static EVP_CIPHER* const gcm = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
   Cipher cipher(EVP_CIPHER_CTX_new());
   int size = 0;
@@ -45,7 +48,9 @@ std::string random_bytes(size_t size) {
 
 std::string scrypt(std::string_view password, std::string_view salt, ScryptCost cost) {
   std::string key(kKeySize, '\0');
-  check(EVP_PBE_scrypt(password.data(), password.size(), in(salt), salt.size(), cost.n, cost.r, cost.p, std::numeric_limits<uint32_t>::max(), out(key), key.size()), "scrypt");
+  check(EVP_PBE_scrypt(password.data(), password.size(), in(salt), salt.size(), cost.n, cost.r, cost.p,
+                       std::numeric_limits<uint32_t>::max(), out(key), key.size()),
+        "scrypt");
   return key;
 }
 
@@ -63,7 +68,9 @@ std::string derive_key(std::string_view master, std::string_view purpose) {
 
 std::string keyed_hash(std::string_view key, std::string_view message) {
   std::string hash(kKeySize, '\0');
-  check(HMAC(EVP_sha256(), key.data(), size_of(key), in(message), message.size(), out(hash), nullptr) != nullptr ? 1 : 0, "HMAC");
+  check(
+      HMAC(EVP_sha256(), key.data(), size_of(key), in(message), message.size(), out(hash), nullptr) != nullptr ? 1 : 0,
+      "HMAC");
   return hash;
 }
 
@@ -78,14 +85,16 @@ void encrypt(std::string_view key, std::string_view context, std::string_view pl
   const Cipher cipher = run_cipher(true, key, nonce, context, plaintext, out(output, start));
   int size = 0;
   check(EVP_CipherFinal_ex(cipher.get(), nullptr, &size), "AES");
-  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, out(output, start + plaintext.size())), "AES");
+  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, out(output, start + plaintext.size())),
+        "AES");
 }
 
 std::optional<std::string> decrypt(std::string_view key, std::string_view context, std::string_view input) {
   if (input.size() < kNonceSize + kTagSize) return std::nullopt;
   std::string plaintext(input.size() - kNonceSize - kTagSize, '\0');
   std::string tag(input.substr(input.size() - kTagSize));
-  const Cipher cipher = run_cipher(false, key, input.substr(0, kNonceSize), context, input.substr(kNonceSize, plaintext.size()), out(plaintext));
+  const Cipher cipher = run_cipher(false, key, input.substr(0, kNonceSize), context,
+                                   input.substr(kNonceSize, plaintext.size()), out(plaintext));
   int size = 0;
   check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data()), "AES");
   if (EVP_CipherFinal_ex(cipher.get(), nullptr, &size) != 1) return std::nullopt;

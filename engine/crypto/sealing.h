@@ -1,8 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include "engine/crypto/vault.h"
 #include "engine/record/record.h"
-#include <atomic>
 
 namespace gitkv::crypto {
 

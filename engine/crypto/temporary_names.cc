@@ -8,8 +8,11 @@ namespace gitkv::crypto {
 namespace {
 
 bool is_temporary_suffix(std::string_view suffix) {
-  constexpr std::array<std::string_view, 18> kStarts{"~", ".~", ".tmp", "-tmp", "_tmp", ".temp", ".bak", ".new", ".old", ".orig", ".rej", ".save", ".sw", ".part", "-journal", "-wal", "-shm", "___jb"};
-  const bool is_number = suffix.size() > 1 && suffix.starts_with('.') && suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
+  constexpr std::array<std::string_view, 18> kStarts{"~",    ".~",    ".tmp",     "-tmp",  "_tmp", ".temp",
+                                                     ".bak", ".new",  ".old",     ".orig", ".rej", ".save",
+                                                     ".sw",  ".part", "-journal", "-wal",  "-shm", "___jb"};
+  const bool is_number = suffix.size() > 1 && suffix.starts_with('.') &&
+                         suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
   return is_number || std::ranges::any_of(kStarts, [&](std::string_view start) { return suffix.starts_with(start); });
 }
 

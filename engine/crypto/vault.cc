@@ -10,7 +10,8 @@ namespace {
 
 std::string settings_statement(const log::Head& head) {
   std::string members;
-  for (const auto& [name, value] : head.settings) members += (members.empty() ? "" : ",") + json_quote(name) + ":" + json_quote(value);
+  for (const auto& [name, value] : head.settings)
+    members += (members.empty() ? "" : ",") + json_quote(name) + ":" + json_quote(value);
   return "settings {" + members + "}";
 }
 
@@ -39,7 +40,6 @@ Vault::Keys Vault::available() {
     next_try_ = now() + std::chrono::seconds(1);
     if (std::optional<Keyring> opened = password && is_new ? Keyring::unwrap(*newest, *password) : std::nullopt) {
       keys_ = std::make_shared<const Keyring>(std::move(*opened));
-      
     }
   }
   if (!keys_ && tried_password_) throw Error(Fault::no_key, "wrong password for this store");
@@ -47,15 +47,17 @@ Vault::Keys Vault::available() {
 }
 
 Vault::Keys Vault::for_reading() {
-  if (!wrapped()) throw Error(Fault::no_key, "the store has no password, so nothing can be encrypted; give it one with `gitkv passwd`");
+  if (!wrapped())
+    throw Error(Fault::no_key,
+                "the store has no password, so nothing can be encrypted; give it one with `gitkv passwd`");
   if (Keys keys = available()) return keys;
   throw Error(Fault::no_key, "this needs the store's password; set GITKV_PASSWORD or GITKV_PASSWORD_FILE");
 }
 
 Vault::Keys Vault::for_writing() {
   for_reading();
- if (Keys keys = if_writable()) return keys;
-throw Error(Fault::no_key, "the store's password has been changed; give the new one");
+  if (Keys keys = if_writable()) return keys;
+  throw Error(Fault::no_key, "the store's password has been changed; give the new one");
 }
 
 Vault::Keys Vault::if_open() {
@@ -71,12 +73,13 @@ Vault::Keys Vault::if_writable() {
 void Vault::adopt(Keyring keys) {
   const std::scoped_lock lock(mutex_);
   keys_ = std::make_shared<const Keyring>(std::move(keys));
-  
 }
 
 void Vault::require_password_expected() {
   if (!password_.is_given || wrapped()) return;
-  throw Error(Fault::no_key, "a password was given, but this store has none and encrypts nothing; give it one with `gitkv passwd`, or leave the password out");
+  throw Error(Fault::no_key,
+              "a password was given, but this store has none and encrypts nothing; give it one with `gitkv passwd`, or "
+              "leave the password out");
 }
 
 void Vault::check(const log::Head& head) {
@@ -86,9 +89,12 @@ void Vault::check(const log::Head& head) {
   const std::string note = "settings serial " + to_hex(head.keys->ids.front());
   const auto known = static_cast<uint64_t>(state_.notes.number(note));
   const std::optional<Signature>& signature = head.settings_signature;
-  const bool is_genuine = signature ? signature->serial >= known && keys->verify(settings_statement(head), *signature) : known == 0 && has_initial_settings(head);
+  const bool is_genuine = signature ? signature->serial >= known && keys->verify(settings_statement(head), *signature)
+                                    : known == 0 && has_initial_settings(head);
   if (!is_genuine) {
-    throw Error(Fault::damaged, "the store's settings were changed without its password; look at them with `gitkv config`, and set one to approve them all");
+    throw Error(Fault::damaged,
+                "the store's settings were changed without its password; look at them with `gitkv config`, and set one "
+                "to approve them all");
   }
   if (signature) state_.notes.set_number(note, static_cast<int64_t>(signature->serial));
 }

@@ -28,7 +28,7 @@ class Vault {
   Keys for_reading();
   Keys for_writing();
   /// These are null where `for_reading` and `for_writing` would have to ask for a password, or fail for want of one.
- Keys if_open();
+  Keys if_open();
   Keys if_writable();
   /// Takes the keys that this process has just published.
   void adopt(Keyring keys);
@@ -44,7 +44,7 @@ class Vault {
 
   std::mutex mutex_;
   Keys keys_;
-  
+
   /// The last attempt that failed.
   std::shared_ptr<const WrappedKeys> tried_on_;
   std::optional<std::string> tried_password_;

@@ -14,9 +14,11 @@ constexpr int kVersion = 1;
 
 void check_cost(ScryptCost cost) {
   constexpr uint64_t kWorkMax = 1 << 22;  // 512 MiB, and four times what we ask ourselves.
-  const bool is_in_range = cost.n > 1 && std::has_single_bit(cost.n) && cost.r > 0 && cost.p > 0 && cost.n <= kWorkMax && cost.r <= 32 && cost.p <= 16;
+  const bool is_in_range = cost.n > 1 && std::has_single_bit(cost.n) && cost.r > 0 && cost.p > 0 &&
+                           cost.n <= kWorkMax && cost.r <= 32 && cost.p <= 16;
   if (is_in_range && cost.n * cost.r * cost.p <= kWorkMax) return;
-  throw Error(Fault::damaged, fmt::format("scrypt's cost (N={}, r={}, p={}) is malformed or over the limit", cost.n, cost.r, cost.p));
+  throw Error(Fault::damaged,
+              fmt::format("scrypt's cost (N={}, r={}, p={}) is malformed or over the limit", cost.n, cost.r, cost.p));
 }
 
 }  // namespace
@@ -26,11 +28,12 @@ WrappedKeys WrappedKeys::decode(std::string_view text) {
     const Json json = parse_json(text);
     if (json.at("version") != kVersion) throw Error(Fault::damaged, "its version is unknown; upgrade gitkv");
     const Json& scrypt = json.at("scrypt");
-    WrappedKeys keys{.sealed = json.at("sealed").get<bool>(),
-                     .since = json.at("since").get<Revision>(),
-                     .cost = {scrypt.at("n").get<uint64_t>(), scrypt.at("r").get<uint64_t>(), scrypt.at("p").get<uint64_t>()},
-                     .salt = decode_bytes(scrypt.at("salt")),
-                     .ciphertext = decode_bytes(json.at("wrapped"))};
+    WrappedKeys keys{
+        .sealed = json.at("sealed").get<bool>(),
+        .since = json.at("since").get<Revision>(),
+        .cost = {scrypt.at("n").get<uint64_t>(), scrypt.at("r").get<uint64_t>(), scrypt.at("p").get<uint64_t>()},
+        .salt = decode_bytes(scrypt.at("salt")),
+        .ciphertext = decode_bytes(json.at("wrapped"))};
     for (const Json& id : json.at("ids")) keys.ids.push_back(decode_bytes(id));
     check_cost(keys.cost);
     if (keys.ids.empty()) throw Error(Fault::damaged, "it has no key");

@@ -43,7 +43,8 @@ uint64_t Collector::remove_expired(ExpiryDay today, const Patience& patience) {
   std::vector<Entry> expired = state_.index.expired_before(today);
   uint64_t removed = 0;
   // Each has a branch and a tag.
-  size_t chunk_size = publish::HostLimits::of(remote_.address()).changes_per_push(state_.index.position().value().head) / 2;
+  size_t chunk_size =
+      publish::HostLimits::of(remote_.address()).changes_per_push(state_.index.position().value().head) / 2;
   while (!expired.empty()) {
     const auto chunk = expired.end() - static_cast<ptrdiff_t>(std::min(chunk_size, expired.size()));
     std::set<Uuid> records;

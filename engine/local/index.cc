@@ -35,7 +35,8 @@ void name_rows(Database& database, const std::function<std::optional<std::string
     std::vector<std::pair<std::string, Key>> page;
     for (auto rows = database.query(R"(
              SELECT name, coalesce(queued, published) FROM records WHERE name >= ?1 AND name < ?2 UNION ALL
-             SELECT name, entry FROM versions WHERE name >= ?1 AND name < ?2 ORDER BY name LIMIT 4000)", from, std::string(1, kUnnamed + 1));
+             SELECT name, entry FROM versions WHERE name >= ?1 AND name < ?2 ORDER BY name LIMIT 4000)",
+                                    from, std::string(1, kUnnamed + 1));
          rows.next();) {
       page.emplace_back(rows.bytes(0), decode_entry(rows.bytes(1), Trust::ours).key);
     }
@@ -64,8 +65,8 @@ Record read_record(const Database::Rows& rows, int column) {
 std::optional<log::Position> Index::position() { return notes_.position(kPositionNote); }
 
 void Index::set_position(const log::Position& position) {
- safeguards_.learn(position.head);
- notes_.set_position(kPositionNote, position);
+  safeguards_.learn(position.head);
+  notes_.set_position(kPositionNote, position);
 }
 
 std::optional<Record> Index::find(const Uuid& uuid) {
@@ -80,7 +81,7 @@ std::optional<Entry> Index::published(const Uuid& uuid) {
 }
 
 void Index::set_published(const Entry& entry) {
- safeguards_.learn(entry);
+  safeguards_.learn(entry);
   database_.execute(R"(
       INSERT INTO records (name, uuid, published, revision, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET

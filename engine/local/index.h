@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "engine/local/notes.h"
+#include "engine/local/safeguards.h"
 #include "engine/log/head.h"
 #include "engine/record/record.h"
-#include "engine/local/safeguards.h"
 
 namespace gitkv::local {
 
@@ -18,7 +18,8 @@ using ChangeId = int64_t;
 /// Every key's last entry in the log, and on top of it the effect of the queued writes.
 class Index {
  public:
-  Index(Database& database, Notes& notes, Safeguards& safeguards) : database_(database), notes_(notes), safeguards_(safeguards) {}
+  Index(Database& database, Notes& notes, Safeguards& safeguards)
+      : database_(database), notes_(notes), safeguards_(safeguards) {}
 
   /// Where in the log the index stands; nothing before the first read.
   std::optional<log::Position> position();
@@ -57,7 +58,7 @@ class Index {
  private:
   Database& database_;
   Notes& notes_;
- Safeguards& safeguards_;
+  Safeguards& safeguards_;
 };
 
 /// Rows are sorted by a name that starts with one of these letters.

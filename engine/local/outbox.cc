@@ -26,7 +26,8 @@ Queued read_queued(const Database::Rows& rows) {
 /// A record that has expired here may not have at the repository, and must pass nothing on to a new one. An append
 /// would there join it.
 void start_afresh(const std::optional<Entry>& seen, Change& change, Time time) {
-  if (!change.value || change.append || change.grown_from || !seen || !seen->has_expired_by(ExpiryDay::of(time))) return;
+  if (!change.value || change.append || change.grown_from || !seen || !seen->has_expired_by(ExpiryDay::of(time)))
+    return;
   change.action = Action::replace;
   if (change.base) change.base = Base::of(seen);
 }
@@ -44,7 +45,7 @@ WriteId Outbox::add(std::vector<Edit> edits) {
   database_.transact([&] {
     write = next_write();
     std::set<Uuid> cancelled;
- std::vector<Uuid> sources;
+    std::vector<Uuid> sources;
     for (const Edit& edit : edits) {
       const Key& key = edit.change.key;
       const bool moves_on =
@@ -96,7 +97,8 @@ void Outbox::absorb_unsent(Change& change) {
   const std::optional<Record> seen = index_.find(uuid);
   if (!change.base) change.base = Base::of(seen);
   ChangeId last = index_.last_change(uuid);
-  for (auto earlier = find(last); earlier && (earlier->id > sent_through() || earlier->set_aside); earlier = find(last)) {
+  for (auto earlier = find(last); earlier && (earlier->id > sent_through() || earlier->set_aside);
+       earlier = find(last)) {
     change = merge(earlier->change, std::move(change));
     erase(earlier->id);
     last = earlier->previous;
@@ -108,7 +110,8 @@ void Outbox::absorb_into_departure(const Uuid& source) {
   std::optional<Queued> departure = find(index_.last_change(source));
   if (!departure || departure->change.action != Action::remove) return;
   std::optional<Uuid> earlier_source;
-  for (auto earlier = find(departure->previous); earlier && earlier->id > sent_through(); earlier = find(departure->previous)) {
+  for (auto earlier = find(departure->previous); earlier && earlier->id > sent_through();
+       earlier = find(departure->previous)) {
     if (earlier->change.renamed_from) earlier_source = earlier->change.renamed_from;
     departure->change = merge(earlier->change, std::move(departure->change));
     departure->previous = earlier->previous;
@@ -118,7 +121,8 @@ void Outbox::absorb_into_departure(const Uuid& source) {
   departure->change.erases_plaintext = true;
   erase(departure->id);
   insert(*departure);
-  if (earlier_source && find(index_.last_change(*earlier_source)).value_or(*departure).id < departure->id) absorb_into_departure(*earlier_source);
+  if (earlier_source && find(index_.last_change(*earlier_source)).value_or(*departure).id < departure->id)
+    absorb_into_departure(*earlier_source);
 }
 
 std::optional<Value> Outbox::value_after_append(const std::optional<Record>& seen, const Edit& edit) {
@@ -239,7 +243,8 @@ void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId thr
                                through, receipt.writer, receipt.sequence))) {
         const bool is_refused = std::ranges::count(receipt.refused, queued.write.sequence) != 0;
         if (is_refused && !queued.exact) {
-          reject(queued.write, "it is plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
+          reject(queued.write,
+                 "it is plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
           continue;
         }
         drop(queued);

@@ -20,7 +20,8 @@ std::shared_ptr<const crypto::WrappedKeys> Safeguards::keys() {
 
 void Safeguards::learn(const log::Head& head) {
   if (const auto known = keys(); known && !(head.keys && head.keys->continues(*known))) {
-    throw Error(Fault::damaged, std::string("the store's encryption keys have been ") + (head.keys ? "replaced" : "removed") +
+    throw Error(Fault::damaged, std::string("the store's encryption keys have been ") +
+                                    (head.keys ? "replaced" : "removed") +
                                     " since this machine last read it; restore the repository's log");
   }
   if (head.keys) notes_.set(kKeysNote, head.keys->encode());
@@ -29,8 +30,10 @@ void Safeguards::learn(const log::Head& head) {
 void Safeguards::learn(const Entry& entry) {
   // Nothing in a sealed store is ever plaintext.
   if (!entry.encrypted || entry.key.is_sealed()) return;
-  database_.execute("INSERT INTO seen_encrypted VALUES (?1, ?2) ON CONFLICT DO UPDATE SET retired_serial = ?2 WHERE retired_serial < ?2",
-                    entry.key.uuid().key_commit, entry.retired_serial);
+  database_.execute(
+      "INSERT INTO seen_encrypted VALUES (?1, ?2) ON CONFLICT DO UPDATE SET retired_serial = ?2 WHERE retired_serial < "
+      "?2",
+      entry.key.uuid().key_commit, entry.retired_serial);
 }
 
 std::optional<uint64_t> Safeguards::retired_serial(const Uuid& uuid) {

@@ -60,8 +60,6 @@ constexpr const char* kSchema = R"(
                        UNION SELECT blob FROM records WHERE queued IS NOT NULL AND blob IS NOT NULL)
 )";
 
-
-
 }  // namespace
 
 State::State(const Path& path, uint64_t cache_bytes_max)
@@ -69,8 +67,6 @@ State::State(const Path& path, uint64_t cache_bytes_max)
       directory(path),
       database(directory.database(), kSchema),
       cache(database, notes, cache_bytes_max) {}
-
-
 
 void State::scrub_if_due() {
   if (!notes.get(ValueCache::kScrubNote)) return;

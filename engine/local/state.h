@@ -11,7 +11,7 @@ struct State {
   State(const Path& path, uint64_t cache_bytes_max);
 
   void note_erasure() { cache.note_erasure(); }
-/// Drops the erased values, and what the database's files still hold of them. Call it outside any transaction.
+  /// Drops the erased values, and what the database's files still hold of them. Call it outside any transaction.
   void scrub_if_due();
 
   /// This process, among the store's writers.
@@ -20,7 +20,7 @@ struct State {
   Database database;
   Notes notes{database};
   Safeguards safeguards{database, notes};
- Index index{database, notes, safeguards};
+  Index index{database, notes, safeguards};
   Versions versions{database, notes};
   ValueCache cache;
   Outbox outbox{database, notes, index, cache, writer};

@@ -17,7 +17,7 @@ class Versions {
 
   std::vector<Entry> of(const Uuid& uuid);
 
-/// Each key's entries, and the revisions, must come in order.
+  /// Each key's entries, and the revisions, must come in order.
   void add(const Entry& entry);
   void add_revision(Revision revision, Time time);
 

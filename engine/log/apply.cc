@@ -11,13 +11,14 @@ class Applier {
 
   void apply(const Write& write) {
     // What is in the repository already is logged as it is, and readers judge it.
- const bool is_by_hand = write.id.writer.empty();
-const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) {
+    const bool is_by_hand = write.id.writer.empty();
+    const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) {
       if (!is_by_hand && !may_publish(change)) return false;
       return !change.condition || change.condition->holds(find(change.key.uuid()), ExpiryDay::of(time_));
     });
     if (holds) {
-      for (const Change& change : write.changes) apply(!is_by_hand && needs_password(change) ? encrypted(change) : change);
+      for (const Change& change : write.changes)
+        apply(!is_by_hand && needs_password(change) ? encrypted(change) : change);
     }
     if (is_by_hand) return;
     Receipt& receipt = receipt_for(write.id.writer);
@@ -48,7 +49,8 @@ const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) 
   }
 
   bool needs_password(const Change& change) {
-    const bool grows_another_value = change.grown_from && change.base.value_or(Base()).blob != Base::of(current_for(change)).blob;
+    const bool grows_another_value =
+        change.grown_from && change.base.value_or(Base()).blob != Base::of(current_for(change)).blob;
     return (grows_another_value || exposes(change)) && state_.can_encrypt();
   }
 
@@ -56,9 +58,10 @@ const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) 
 
   std::optional<Entry> current_for(const Change& change) { return unless_expired(find(change.key.uuid()), change); }
 
-/// A record that has expired is gone, unless the writer saw it while it hadn't.
+  /// A record that has expired is gone, unless the writer saw it while it hadn't.
   [[nodiscard]] std::optional<Entry> unless_expired(const std::optional<Entry>& logged, const Change& change) const {
-    const bool is_gone = logged && logged->has_expired_by(ExpiryDay::of(time_)) && change.base.value_or(Base()).blob != logged->value.blob;
+    const bool is_gone = logged && logged->has_expired_by(ExpiryDay::of(time_)) &&
+                         change.base.value_or(Base()).blob != logged->value.blob;
     return is_gone ? changed(logged, Change(change.key, Change::Action::remove), time_) : logged;
   }
 
@@ -95,8 +98,8 @@ const bool holds = std::ranges::all_of(write.changes, [&](const Change& change) 
     if (lost) {
       loser.value = lost->value;
       loser.mode = lost->mode;
- loser.encrypted = lost->encrypted;
- loser.off = lost->off;
+      loser.encrypted = lost->encrypted;
+      loser.off = lost->off;
     }
     add(std::move(loser), std::nullopt);
   }

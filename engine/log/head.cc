@@ -23,7 +23,8 @@ void require_understood(const Json& json) {
   if (format != kFormat) throw needs(fmt::format("format {}", format));
   const auto features = decoding(kWhat, [&] { return json.at("features").get<std::vector<std::string>>(); });
   for (const std::string& feature : features) {
-    if (feature != "encryption" && feature != "sealed" && feature != "packed") throw needs("the feature \"" + one_line(feature) + "\"");
+    if (feature != "encryption" && feature != "sealed" && feature != "packed")
+      throw needs("the feature \"" + one_line(feature) + "\"");
   }
 }
 

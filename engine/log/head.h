@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/record/moment.h"
 #include <set>
 #include "engine/crypto/wrapped_keys.h"
+#include "engine/record/moment.h"
 
 namespace gitkv::log {
 

@@ -4,8 +4,8 @@
 
 #include "engine/base/random.h"
 #include "engine/git/pack_writer.h"
-#include "engine/record/refs.h"
 #include "engine/publish/index_state.h"
+#include "engine/record/refs.h"
 
 namespace gitkv::publish {
 namespace {
@@ -67,7 +67,8 @@ void amend(log::Head& head, const Proposal& proposal) {
 
 /// It has no parent, so that the keys under an earlier password don't stay reachable.
 ObjectId keys_commit(const crypto::WrappedKeys& keys, git::ObjectBuilder& objects) {
-  return objects.commit(objects.tree({{log::kKeysFile, objects.blob(keys.encode())}}), {}, log::commit_date({}), "The keys, wrapped\n");
+  return objects.commit(objects.tree({{log::kKeysFile, objects.blob(keys.encode())}}), {}, log::commit_date({}),
+                        "The keys, wrapped\n");
 }
 
 bool refuses_all(const log::Applied& applied, const std::vector<Write>& writes) {
@@ -78,18 +79,21 @@ bool refuses_all(const log::Applied& applied, const std::vector<Write>& writes) 
 
 }  // namespace
 
-Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit)
+Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
+                     crypto::Vault& vault, log::TailLimit tail_limit)
     : state_(state),
       remote_(remote),
       follower_(follower),
-      values_(values), vault_(vault),
+      values_(values),
+      vault_(vault),
       tail_limit_(tail_limit),
       pacer_(state.notes, HostLimits::of(remote.address()).push_interval) {}
 
 Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience) {
   const std::optional<git::HostTime> host_time = remote_.clock(patience);
   log::Head head = log::next_head(seen.tip, wall_time(), host_time);
-  if (head.frozen && !proposal.frozen) throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
+  if (head.frozen && !proposal.frozen)
+    throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
   amend(head, proposal);
   IndexState index(state_, values_, vault_, patience);
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
@@ -117,7 +121,8 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   if (git::ObjectBuilder ids; head.keys && seen.ref(log::kKeysRef) != keys_commit(*head.keys, ids)) {
     updates.push_back({log::kKeysRef, seen.ref(log::kKeysRef), keys_commit(*head.keys, pack)});
   }
-  if (!head.is_packed()) std::ranges::move(record_updates(applied, proposal.actual_refs, state_.index, pack), std::back_inserter(updates));
+  if (!head.is_packed())
+    std::ranges::move(record_updates(applied, proposal.actual_refs, state_.index, pack), std::back_inserter(updates));
   if (std::ranges::all_of(updates, [](const git::RefUpdate& update) { return bool(update.to); })) {
     updates.push_back({log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit});
   }
@@ -144,7 +149,9 @@ Refused Committer::settle(const read::Seen& seen, const Patience& patience) {
   const Revision before_tip{tip.head.revision.number - 1};
   std::map<Uuid, Entry> newest;
   std::set<Uuid> changed;
-  for (const Entry& entry : tip.head.is_packed() ? std::vector<Entry>() : log::Slice(remote_, tip.commit, before_tip, {}, patience).entries()) {
+  for (const Entry& entry : tip.head.is_packed()
+                                ? std::vector<Entry>()
+                                : log::Slice(remote_, tip.commit, before_tip, {}, patience).entries()) {
     newest.insert_or_assign(entry.key.uuid(), entry);
     changed.insert(entry.key.uuid());
   }

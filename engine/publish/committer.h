@@ -4,11 +4,11 @@
 #include <optional>
 #include <set>
 
+#include "engine/crypto/vault.h"
 #include "engine/log/revision_writer.h"
 #include "engine/publish/host.h"
 #include "engine/read/log_follower.h"
 #include "engine/read/value_reader.h"
-#include "engine/crypto/vault.h"
 
 namespace gitkv::publish {
 
@@ -43,7 +43,8 @@ using Refused = std::optional<std::string>;
 /// alone, and another moves it. Nobody builds on a revision until the marker has reached it.
 class Committer {
  public:
-  Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit);
+  Committer(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
+            crypto::Vault& vault, log::TailLimit tail_limit);
 
   /// Pushes the revision after `seen`, whose marker must be at its tip. If it lands, the index shows it.
   Refused commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience);
@@ -55,9 +56,9 @@ class Committer {
   void push_readme(const Patience& patience);
 
   /// Moves refs with no revision, counting the push against the host's limit.
-Refused push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+  Refused push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
 
-/// The refs of `records`; of all that are shaped like a record's, without an argument.
+  /// The refs of `records`; of all that are shaped like a record's, without an argument.
   RecordRefs list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience);
   /// What `writes` would come to, with no push.
   log::Applied preview(const std::vector<Write>& writes, const Patience& patience);
@@ -65,16 +66,13 @@ Refused push(const std::vector<git::RefUpdate>& updates, std::string_view pack, 
   void pace(const Patience& patience);
 
  private:
-  
-
-  
   std::string staging_ref();
 
   local::State& state_;
   git::Remote& remote_;
   read::LogFollower& follower_;
   read::ValueReader& values_;
- crypto::Vault& vault_;
+  crypto::Vault& vault_;
   log::TailLimit tail_limit_;
   Pacer pacer_;
   /// The values under our staging ref, while it is at `staged_commit_`.

@@ -1,8 +1,8 @@
 #include "engine/publish/hand_edits.h"
 
+#include "engine/crypto/envelope.h"
 #include "engine/record/commits.h"
 #include "engine/record/refs.h"
-#include "engine/crypto/envelope.h"
 
 namespace gitkv::publish {
 namespace {
@@ -92,7 +92,7 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
       change = read_record(*pack, branch, uuid);
     }
     if (change && logged && !change->key.is_sealed()) change->key = logged->key;
- if (change) change->expires.emplace(expiry_by_tags(actual, logged));
+    if (change) change->expires.emplace(expiry_by_tags(actual, logged));
     if (!change && was_record) change.emplace(logged->key, Change::Action::remove);
     if (change && was_record) change->base = Base::of(logged);
     if (change && was_record && change->expires && *change->expires != logged->expires) change->ttl.emplace();

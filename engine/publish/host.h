@@ -11,7 +11,9 @@ struct HostLimits {
   static HostLimits of(const Address& address);
 
   /// The most that are worth trying in one push; fewer are sent once the host refuses.
-  [[nodiscard]] size_t changes_per_push(const log::Head& head) const { return head.is_packed() ? 50'000 : refs_per_push; }
+  [[nodiscard]] size_t changes_per_push(const log::Head& head) const {
+    return head.is_packed() ? 50'000 : refs_per_push;
+  }
 
   size_t refs_per_push = 0;
   /// The mean time between pushes, over more than a few.
@@ -44,7 +46,9 @@ class BatchSizer {
 
   [[nodiscard]] size_t size() const { return size_; }
   /// Starts afresh if the limit is another than before.
-  void set_most(size_t most) { if (most != most_) *this = BatchSizer(most); }
+  void set_most(size_t most) {
+    if (most != most_) *this = BatchSizer(most);
+  }
   void accepted(size_t changes);
   void refused(size_t changes);
 

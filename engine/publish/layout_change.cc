@@ -8,7 +8,9 @@
 namespace gitkv::publish {
 namespace {
 
-constexpr const char* kReason = "its layout is being changed; if that has stopped, run `gitkv config layout packed` or `gitkv config layout branches`";
+constexpr const char* kReason =
+    "its layout is being changed; if that has stopped, run `gitkv config layout packed` or `gitkv config layout "
+    "branches`";
 
 /// Commits that were made by hand go with their branches, so the log must stop naming them.
 Proposal freeze(local::Index& index) {
@@ -28,18 +30,21 @@ std::vector<std::pair<Entry, git::Refs>> pending_records(bool to_packed, RecordR
   index.for_each_published([&](const Entry& entry) {
     const git::Refs logged = refs_of(entry);
     git::Refs& actual = listed[entry.key.uuid()];
-    if (std::ranges::includes(logged, actual) && actual.size() != (to_packed ? 0 : logged.size())) pending.emplace_back(entry, std::move(actual));
+    if (std::ranges::includes(logged, actual) && actual.size() != (to_packed ? 0 : logged.size()))
+      pending.emplace_back(entry, std::move(actual));
   });
   return pending;
 }
 
 }  // namespace
 
-void change_layout(bool to_packed, const std::function<Proposal(const log::Head&)>& finish, Publisher& publisher, local::Index& index, const Address& address, const Patience& patience) {
+void change_layout(bool to_packed, const std::function<Proposal(const log::Head&)>& finish, Publisher& publisher,
+                   local::Index& index, const Address& address, const Patience& patience) {
   bool is_needed = false;
   publisher.revise(
       [&](const log::Head& head) -> std::optional<Proposal> {
-        if (head.frozen && head.frozen != kReason) throw Error(Fault::unreachable, "the store is frozen: " + one_line(*head.frozen));
+        if (head.frozen && head.frozen != kReason)
+          throw Error(Fault::unreachable, "the store is frozen: " + one_line(*head.frozen));
         // Made now as well, so that a missing password shows before anything is frozen.
         Proposal last = finish(head);
         is_needed = head.frozen || head.is_packed() != to_packed;
@@ -60,14 +65,16 @@ void change_layout(bool to_packed, const std::function<Proposal(const log::Head&
       git::add_updates(record->second, to_packed ? git::Refs() : refs_of(record->first, pack), updates);
     }
     const Refused refused = publisher.push_refs(updates, pack.finish(), patience);
-    if (refused && count == 1) throw Error(Fault::refused, "the repository refuses pushes, and the store stays frozen: " + *refused);
+    if (refused && count == 1)
+      throw Error(Fault::refused, "the repository refuses pushes, and the store stays frozen: " + *refused);
     if (refused) count = std::max<size_t>(1, std::min(count, updates.size() - 1) / 2);
     if (!refused) pending.erase(record, pending.end());
   }
 
   publisher.revise(
       [&](const log::Head& head) -> std::optional<Proposal> {
-        if (index.position().value().commit != frozen_at) throw Error(Fault::unreachable, "another machine has taken over the change of layout");
+        if (index.position().value().commit != frozen_at)
+          throw Error(Fault::unreachable, "another machine has taken over the change of layout");
         Proposal proposal = finish(head);
         proposal.frozen.emplace();
         return proposal;

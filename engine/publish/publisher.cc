@@ -13,7 +13,9 @@ constexpr int kFailuresToAct = 2;
 Error refusal(const std::string& words) { return {Fault::refused, "the repository refuses pushes: " + words}; }
 
 /// Whether a record's refs that differ from the log are a change by hand.
-bool keeps_record_refs(const read::Seen& seen) { return !seen.tip || !(seen.tip->head.is_packed() || seen.tip->head.frozen); }
+bool keeps_record_refs(const read::Seen& seen) {
+  return !seen.tip || !(seen.tip->head.is_packed() || seen.tip->head.frozen);
+}
 
 std::set<Uuid> keys_of(const std::vector<Write>& writes) {
   std::set<Uuid> keys;
@@ -39,7 +41,8 @@ std::set<Uuid> unguarded_keys(const std::vector<Write>& writes, local::Index& in
 
 }  // namespace
 
-Publisher::Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit)
+Publisher::Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
+                     crypto::Vault& vault, log::TailLimit tail_limit)
     : state_(state),
       remote_(remote),
       follower_(follower),
@@ -75,7 +78,8 @@ read::Seen Publisher::settled(const Patience& patience) {
     read::Seen seen = follower_.refresh(patience);
     if (seen.tip && seen.is_settled()) return seen;
     if (!seen.tip && remote_.list_refs({"refs/heads/"}, patience).empty()) committer_.push_readme(patience);
-    const Refused refused = seen.tip ? committer_.settle(seen, patience) : committer_.commit(seen, first_revision(seen, patience), patience);
+    const Refused refused = seen.tip ? committer_.settle(seen, patience)
+                                     : committer_.commit(seen, first_revision(seen, patience), patience);
     if (refused && !lost_race(seen, *refused, patience)) throw refusal(*refused);
   }
 }
@@ -85,7 +89,8 @@ Proposal Publisher::first_revision(const read::Seen& seen, const Patience& patie
   if (!commit) return {};
   constexpr uint64_t kKeysBytesMax = 1 << 20;
   const git::PackReader pack = remote_.fetch({.wants = {commit}, .without_parents = true}, patience);
-  return {.keys = crypto::WrappedKeys::decode(pack.blob(pack.file(commit, log::kKeysFile).value_or(ObjectId()), kKeysBytesMax))};
+  return {.keys = crypto::WrappedKeys::decode(
+              pack.blob(pack.file(commit, log::kKeysFile).value_or(ObjectId()), kKeysBytesMax))};
 }
 
 bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patience) {
@@ -194,7 +199,7 @@ bool Publisher::take_in(const std::set<Uuid>& records, const Patience& patience)
   size_t chunk_size = HostLimits::of(remote_.address()).refs_per_push;
   for (auto next = records.begin(); next != records.end();) {
     const read::Seen seen = settled(patience);
- if (!keeps_record_refs(seen)) break;
+    if (!keeps_record_refs(seen)) break;
     // Our own revisions touch no other chunk's refs, so one listing serves until somebody else writes.
     if (!listed || listed_at != seen.tip->commit)
       listed = committer_.list_record_refs({{next, records.end()}}, patience);
@@ -231,7 +236,8 @@ void Publisher::revise(const std::function<std::optional<Proposal>(const log::He
   }
 }
 
-Refused Publisher::push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience) {
+Refused Publisher::push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack,
+                             const Patience& patience) {
   const Turn turn = take_turn(patience);
   return committer_.push(updates, pack, patience);
 }
@@ -239,7 +245,7 @@ Refused Publisher::push_refs(const std::vector<git::RefUpdate>& updates, std::st
 void Publisher::take_in_hand_edits(const Patience& patience) {
   const read::Seen seen = follower_.refresh(patience);
   std::set<Uuid> suspects;
- if (keeps_record_refs(seen)) suspects = hand_edits_.suspects(committer_.list_record_refs(std::nullopt, patience));
+  if (keeps_record_refs(seen)) suspects = hand_edits_.suspects(committer_.list_record_refs(std::nullopt, patience));
   if (!suspects.empty() || !seen.tip || !seen.is_settled()) {
     const Turn turn = take_turn(patience);
     settled(patience);

@@ -11,7 +11,8 @@ namespace gitkv::publish {
 /// Each method throws at the first failure that only time can mend. The caller decides when to try again.
 class Publisher {
  public:
-  Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values, crypto::Vault& vault, log::TailLimit tail_limit);
+  Publisher(local::State& state, git::Remote& remote, read::LogFollower& follower, read::ValueReader& values,
+            crypto::Vault& vault, log::TailLimit tail_limit);
 
   /// Sends the writes that have lingered long enough.
   void send_due(const Patience& patience);
@@ -25,9 +26,9 @@ class Publisher {
   }
 
   /// Moves refs with no revision, as is safe only while the store is frozen.
- Refused push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+  Refused push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
 
-/// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
+  /// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
   void take_in_hand_edits(const Patience& patience);
   /// For a machine that may not push: shows them here without logging them.
   void show_hand_edits(const Patience& patience);

@@ -8,7 +8,8 @@ namespace gitkv::read {
 /// Answers questions about the past, reading as much of the log as they need. Safe for many threads and processes.
 class HistoryLoader {
  public:
-  HistoryLoader(local::State& state, git::Remote& remote, LogFollower& follower, crypto::Sealing& sealing) : state_(state), remote_(remote), follower_(follower), history_(state.database, sealing) {}
+  HistoryLoader(local::State& state, git::Remote& remote, LogFollower& follower, crypto::Sealing& sealing)
+      : state_(state), remote_(remote), follower_(follower), history_(state.database, sealing) {}
 
   /// The history, at least as far as the index goes.
   History current(const Patience& patience);
@@ -27,7 +28,7 @@ class HistoryLoader {
   local::State& state_;
   git::Remote& remote_;
   LogFollower& follower_;
- History history_;
+  History history_;
 };
 
 /// What to tell somebody who wants what came before `head.retained_from`.

@@ -52,7 +52,7 @@ Change merge(Change earlier, Change later) {
     earlier.value = later.value;
     earlier.append = std::move(later.append);
     earlier.commit = later.commit;
- earlier.grown_from = later.grown_from;
+    earlier.grown_from = later.grown_from;
   } else if (later.append) {
     earlier.append = std::move(earlier.append).value_or("") + *later.append;
   }
@@ -95,7 +95,8 @@ void change_encryption(const std::optional<Entry>& before, const Change& change,
   if (change.encrypt == true || (change.value && change.value->is_encrypted())) {
     after.encrypted = true;
     after.off.reset();
-  } else if (change.off && after.exists() && (!after.encrypted || change.encrypt == false) && !after.value.is_encrypted()) {
+  } else if (change.off && after.exists() && (!after.encrypted || change.encrypt == false) &&
+             !after.value.is_encrypted()) {
     after.encrypted = false;
     after.off = change.off;
   }
@@ -117,10 +118,9 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
   const bool creates = change.action == replace || (change.action == update && change.writes_value());
   if (keeps || creates || change.action == remove) change_expiry(before, change, time, after);
   if (!keeps && !creates) {
- change_encryption(before, Change(change.key), after);
- return after;
-}
-
+    change_encryption(before, Change(change.key), after);
+    return after;
+  }
 
   if (!keeps) {
     const bool is_directory = change.key.space() == Key::Space::directory;
@@ -131,7 +131,7 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
     const Value value = change.append ? appended.value() : *change.value;
     if (value != after.value || change.commit) after.commit = change.commit;
     after.value = value;
- after.key = change.key;  // Sealed, it is then under the newest key too.
+    after.key = change.key;  // Sealed, it is then under the newest key too.
     const bool grows = keeps && (!change.value || change.grown_from);
     after.grown_since = grows ? after.grown_since.value_or(after.revision) : std::optional<Revision>();
   }
@@ -140,7 +140,7 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
   after.mtime = change.mtime.value_or(after.mtime);
   after.renamed_from = change.renamed_from;
   after.derived = change.derived;
- change_encryption(before, change, after);
+  change_encryption(before, change, after);
   for (const auto& [name, value] : change.xattrs) {
     if (value) {
       after.xattrs[name] = *value;

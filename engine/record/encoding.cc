@@ -71,7 +71,8 @@ bool is_consistent(const Entry& entry) {
   const Key::Space space = entry.is_record()               ? Key::Space::record
                            : entry.kind == Kind::directory ? Key::Space::directory
                                                            : Key::Space::conflict;
-  return has_value == bool(entry.value.blob) && entry.value.size <= kStoredBytesMax && entry.value.content_size() <= std::min(entry.value.size, kValueBytesMax) && entry.mode <= 07777 &&
+  return has_value == bool(entry.value.blob) && entry.value.size <= kStoredBytesMax &&
+         entry.value.content_size() <= std::min(entry.value.size, kValueBytesMax) && entry.mode <= 07777 &&
          (!entry.exists() || entry.key.space() == space);
 }
 
@@ -81,7 +82,8 @@ std::string encode_entry(const Entry& entry) {
   return fmt::format("{}\t{}\t{}\t{}\t{}\t{:o}\t{}\t{}\t{}\t{}{}", entry.key.uuid().text(), entry.revision.number,
                      entry.ordinal, unix_milliseconds(entry.published), kind_name(entry.kind), entry.mode,
                      entry.mtime.time_since_epoch().count(), entry.value.size,
-                     entry.value.blob ? entry.value.blob.hex() : kNoBlob, entry.key.stored_text(), encode_extras(entry));
+                     entry.value.blob ? entry.value.blob.hex() : kNoBlob, entry.key.stored_text(),
+                     encode_extras(entry));
 }
 
 Entry decode_entry(std::string_view line, Trust trust) {
@@ -111,7 +113,7 @@ Entry decode_entry(std::string_view line, Trust trust) {
 std::string encode_change(const Change& change) {
   Json json;
   json["key"] = change.key.stored_text();
- if (change.key.is_sealed()) json["name"] = to_base64url(change.key.name_box());
+  if (change.key.is_sealed()) json["name"] = to_base64url(change.key.name_box());
   json["action"] = kActionNames.at(static_cast<size_t>(change.action));
   if (change.base) json["base"] = encode_base(*change.base);
   if (change.condition) json["if"] = change.condition->revision ? Json(*change.condition->revision) : Json("absent");

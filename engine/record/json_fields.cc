@@ -20,8 +20,12 @@ void from_json(const Json& json, Revision& revision) { json.get_to(revision.numb
 
 void to_json(Json& json, const ExpiryDay& day) { json = day.number; }
 void from_json(const Json& json, ExpiryDay& day) { day.number = json.get<uint32_t>(); }
-void to_json(Json& json, const Signature& signature) { json = Json::array({signature.serial, to_base64url(signature.tag)}); }
-void from_json(const Json& json, Signature& signature) { signature = {json.at(0).get<uint64_t>(), decode_bytes(json.at(1))}; }
+void to_json(Json& json, const Signature& signature) {
+  json = Json::array({signature.serial, to_base64url(signature.tag)});
+}
+void from_json(const Json& json, Signature& signature) {
+  signature = {json.at(0).get<uint64_t>(), decode_bytes(json.at(1))};
+}
 
 std::string decode_bytes(const Json& json) { return required(from_base64url(json.get<std::string>()), "base64url"); }
 

@@ -100,7 +100,7 @@ std::optional<std::string> Key::string() const {
 }
 
 std::string Key::display() const {
- if (is_opaque()) return uuid_.text();
+  if (is_opaque()) return uuid_.text();
 
   return printable(string().value_or(text_)) + (space() == Space::directory ? "/" : "");
 }
@@ -109,7 +109,8 @@ std::vector<Key> directories_above(const Key& key) {
   static const Key top = Key::directory("");
   std::vector<Key> directories;
   if (const std::string path = key.string().value_or(""); is_path(path)) {
-    for (std::string_view rest = parent_path(path); !rest.empty(); rest = parent_path(rest)) directories.push_back(Key::directory(rest));
+    for (std::string_view rest = parent_path(path); !rest.empty(); rest = parent_path(rest))
+      directories.push_back(Key::directory(rest));
   }
   directories.push_back(top);
   return directories;

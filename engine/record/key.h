@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "engine/record/uuid.h"
 #include <memory>
 #include <vector>
+#include "engine/record/uuid.h"
 
 namespace gitkv {
 

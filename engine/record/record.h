@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/record/change.h"
 #include "engine/base/text.h"
+#include "engine/record/change.h"
 
 namespace gitkv {
 

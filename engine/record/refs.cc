@@ -19,7 +19,8 @@ git::Refs refs_of(const std::optional<Entry>& entry, git::ObjectBuilder& objects
   if (!entry || !entry->is_record()) return {};
   const Key& key = entry->key;
   git::Refs refs;
-  refs[branch_name(key.uuid())] = entry->commit ? *entry->commit : value_commit(objects, key.stored_text(), entry->value.blob);
+  refs[branch_name(key.uuid())] =
+      entry->commit ? *entry->commit : value_commit(objects, key.stored_text(), entry->value.blob);
   if (entry->expires)
     refs[tag_prefix(key.uuid()) + std::to_string(entry->expires->number)] = key_commit(objects, key.stored_text());
   return refs;

@@ -27,12 +27,16 @@ void run(Invocation& invocation) {
   if (value) value = as_usage([&] { return shown.front().normalize(*value); });
 
   Store& store = store_as_it_is(invocation);
-  if (value) store.configure(shown.front().name, *value, shown.front().name == std::string_view("layout") ? invocation.patience_if_asked() : invocation.patience());
+  if (value)
+    store.configure(
+        shown.front().name, *value,
+        shown.front().name == std::string_view("layout") ? invocation.patience_if_asked() : invocation.patience());
   JsonLine json;
   for (const Setting& setting : shown) {
     const std::string text = store.setting(setting.name);
     json.text(setting.name, text);
-    if (!invocation.wants_json() && !value) print((first.empty() ? setting.name + std::string(" ") : "") + printable(text) + "\n");
+    if (!invocation.wants_json() && !value)
+      print((first.empty() ? setting.name + std::string(" ") : "") + printable(text) + "\n");
   }
   if (invocation.wants_json()) json.print();
 }
@@ -40,7 +44,8 @@ void run(Invocation& invocation) {
 std::string describe_settings() {
   std::string text = "They are kept in the repository, and hold for every machine.\n\n";
   for (const Setting& setting : Setting::all()) {
-    text += fmt::format("  {:26} {} ({})\n", fmt::format("{} {}", setting.name, setting.values), setting.summary, setting.initial);
+    text += fmt::format("  {:26} {} ({})\n", fmt::format("{} {}", setting.name, setting.values), setting.summary,
+                        setting.initial);
   }
   return text;
 }
@@ -49,7 +54,13 @@ std::string describe_settings() {
 
 Command config_command() {
   static const std::string details = describe_settings();
-  return {"config", "[NAME] [VALUE]", "Show or change the store's settings", details, {}, {"gitkv config", "gitkv config history 30d"}, run};
+  return {"config",
+          "[NAME] [VALUE]",
+          "Show or change the store's settings",
+          details,
+          {},
+          {"gitkv config", "gitkv config history 30d"},
+          run};
 }
 
 }  // namespace gitkv::tools

@@ -40,10 +40,10 @@ void run(Invocation& invocation) {
       throw Error(Fault::invalid, "the key " + printable(pathless.front().key.text()) +
                                       " has no path of its own; export to a .jsonl file instead");
     }
-    store.present().scan_with_directories("", [&](const Record& record) { records.push_back(record); }); });
- // Before anything is written.
- for (const Record& record : records) store.require_readable(record);
-
+    store.present().scan_with_directories("", [&](const Record& record) { records.push_back(record); });
+  });
+  // Before anything is written.
+  for (const Record& record : records) store.require_readable(record);
 
   if (target == "-")
     return write_all(store, records,

@@ -19,7 +19,8 @@ namespace {
 class Staging {
  public:
   explicit Staging(Store& store)
-      : values_(store.protection() == Store::Protection::none ? File(store.state_directory(), O_TMPFILE | O_RDWR, 0600) : File::in_memory()) {}
+      : values_(store.protection() == Store::Protection::none ? File(store.state_directory(), O_TMPFILE | O_RDWR, 0600)
+                                                              : File::in_memory()) {}
 
   [[nodiscard]] size_t size() const { return changes_.size(); }
 
@@ -33,12 +34,12 @@ class Staging {
   std::vector<Key> queue(Store& store) {
     std::vector<Key> keys;
     const bool is_sealed = store.protection() == Store::Protection::sealed;
-Progress progress("Queueing", size());
+    Progress progress("Queueing", size());
     values_.rewind();
     store.together([&] {
       for (Change& change : changes_) {
         keys.push_back(change.key = store.bind(std::move(change.key)));
- if (is_sealed) change.encrypt.reset();
+        if (is_sealed) change.encrypt.reset();
         const std::optional<std::string> value =
             change.value ? values_.read_exactly(change.value->size) : std::optional<std::string>();
         store.write({edit_for(std::move(change), value)});
@@ -87,7 +88,7 @@ void read_source(const std::string& source, Staging& staging) {
 
 void run(Invocation& invocation) {
   Store& store = invocation.store();
- Staging staging(store);
+  Staging staging(store);
   try {
     read_source(invocation.line.arguments[0], staging);
   } catch (const std::runtime_error& error) {

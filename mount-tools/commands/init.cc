@@ -1,6 +1,6 @@
+#include "engine/settings.h"
 #include "mount-tools/invocation.h"
 #include "mount-tools/output.h"
-#include "engine/settings.h"
 #include "mount-tools/passwords.h"
 
 namespace gitkv::tools {
@@ -11,7 +11,8 @@ void run(Invocation& invocation) {
       invocation.line.arguments.empty() ? invocation.named_store() : invocation.line.arguments[0];
   std::map<std::string, std::string> settings;
   for (const char* name : {"history", "layout"}) {
-    if (const auto text = invocation.line.value(name)) settings[name] = as_usage([&] { return Setting::named(name).normalize(*text); });
+    if (const auto text = invocation.line.value(name))
+      settings[name] = as_usage([&] { return Setting::named(name).normalize(*text); });
   }
   const bool seals = invocation.line.has("encrypt");
   const std::string password = seals ? new_password(invocation.password) : "";
@@ -20,10 +21,13 @@ void run(Invocation& invocation) {
   const bool created = store.create(invocation.patience());
   for (const auto& [name, value] : settings) {
     if (store.setting(name) == value) continue;
-    if (!created) throw Error(Fault::exists, "the store exists, with " + name + " " + one_line(store.setting(name)) + "; change that with `gitkv config " + name + "`");
+    if (!created)
+      throw Error(Fault::exists, "the store exists, with " + name + " " + one_line(store.setting(name)) +
+                                     "; change that with `gitkv config " + name + "`");
     store.configure(name, value, invocation.patience());
   }
-  if (seals && (store.protection() != Store::Protection::sealed || !store.unlock())) store.set_password(password, true, invocation.patience());
+  if (seals && (store.protection() != Store::Protection::sealed || !store.unlock()))
+    store.set_password(password, true, invocation.patience());
   if (invocation.password.is_given && store.protection() == Store::Protection::none) {
     warn("the store has no password, and encrypts nothing; give it one with `gitkv passwd`");
   }
@@ -41,8 +45,8 @@ Command init_command() {
           "Make a store",
           "A local repository is made if it is missing; one on a host must exist. Its other branches are left alone.\n",
           {{"history", "SPAN", "how long to keep superseded versions: forever, 30d, or off"},
- {"layout", "NAME", "branches, or packed for more than a few thousand keys"},
- {"encrypt", nullptr, "seal it: keys, values, modes and xattrs are all secret"}},
+           {"layout", "NAME", "branches, or packed for more than a few thousand keys"},
+           {"encrypt", nullptr, "seal it: keys, values, modes and xattrs are all secret"}},
           {"gitkv init ~/data.git", "gitkv init git@example.org:team/config.git"},
           run};
 }

@@ -11,7 +11,8 @@ void run(Invocation& invocation) {
   Store& store = invocation.local_store();
   store.refresh(invocation.patience());
   const bool is_first = store.protection() == Store::Protection::none;
-  if (!is_first && !store.unlock()) throw Error(Fault::no_key, "this needs the present password; set GITKV_PASSWORD or GITKV_PASSWORD_FILE");
+  if (!is_first && !store.unlock())
+    throw Error(Fault::no_key, "this needs the present password; set GITKV_PASSWORD or GITKV_PASSWORD_FILE");
   const bool rekeys = invocation.line.has("rekey");
   const std::string password = new_password(is_first || rekeys ? store_password() : PasswordSource());
 
@@ -22,21 +23,24 @@ void run(Invocation& invocation) {
   if (invocation.wants_json()) return JsonLine().number("rewritten", static_cast<int64_t>(rewritten)).print();
   print(is_first ? "The store has a password, and new files are encrypted. Those that it has stay as they are.\n"
                  : "The password is changed. The old one opens nothing that is written from now on.\n");
-  if (rekeys) print("Rewrote " + counted(rewritten, "record") + ". The old password still opens their past versions; see `gitkv purge`.\n");
+  if (rekeys)
+    print("Rewrote " + counted(rewritten, "record") +
+          ". The old password still opens their past versions; see `gitkv purge`.\n");
 }
 
 }  // namespace
 
 Command passwd_command() {
-  return {"passwd",
-          "",
-          "Give the store a password, or change it",
-          "From then on new files are encrypted. The present password comes from $GITKV_PASSWORD or $GITKV_PASSWORD_FILE,\n"
-          "and the new one from $GITKV_NEW_PASSWORD or $GITKV_NEW_PASSWORD_FILE; what is missing is asked for.\n"
-          "Nothing can recover a password that is lost.\n",
-          {{"rekey", nullptr, "also rewrite the encrypted records under the new key"}},
-          {"gitkv passwd", "GITKV_PASSWORD_FILE=old GITKV_NEW_PASSWORD_FILE=new gitkv passwd --rekey"},
-          run};
+  return {
+      "passwd",
+      "",
+      "Give the store a password, or change it",
+      "From then on new files are encrypted. The present password comes from $GITKV_PASSWORD or $GITKV_PASSWORD_FILE,\n"
+      "and the new one from $GITKV_NEW_PASSWORD or $GITKV_NEW_PASSWORD_FILE; what is missing is asked for.\n"
+      "Nothing can recover a password that is lost.\n",
+      {{"rekey", nullptr, "also rewrite the encrypted records under the new key"}},
+      {"gitkv passwd", "GITKV_PASSWORD_FILE=old GITKV_NEW_PASSWORD_FILE=new gitkv passwd --rekey"},
+      run};
 }
 
 }  // namespace gitkv::tools

@@ -14,7 +14,7 @@ void run(Invocation& invocation) {
   const auto edit_over = [&](const std::optional<Entry>& current) {
     Edit edit = put_over(current, key, value);
     if (ttl) set_ttl(edit.change, *ttl, wall_time());
- if (invocation.line.has("plain")) edit.change.encrypt = false;
+    if (invocation.line.has("plain")) edit.change.encrypt = false;
     return edit;
   };
   if (expectation) {
@@ -41,8 +41,10 @@ Command put_command() {
       "Set a value",
       "Without VALUE it reads standard input. It returns once the write is in the repository, where conditions are\n"
       "decided.\n",
-      Expectation::options(
-          {kJsonKeyOption, kNoWaitOption, {"ttl", "T", "expire this long after each write: 7d, 2w, 48h, or never"}, {"plain", nullptr, "don't encrypt it"}}),
+      Expectation::options({kJsonKeyOption,
+                            kNoWaitOption,
+                            {"ttl", "T", "expire this long after each write: 7d, 2w, 48h, or never"},
+                            {"plain", nullptr, "don't encrypt it"}}),
       {"gitkv put greeting hello", "gitkv put users/ann.json < ann.json",
        "gitkv put locks/deploy \"$HOSTNAME\" --if-absent"},
       run};

@@ -9,7 +9,8 @@ void run(Invocation& invocation) {
   Edit removal{Change(key, Change::Action::remove), std::nullopt};
   if (expectation) {
     invocation.transact([&] {
-      removal.change.condition = expectation->require(invocation.local_store(), invocation.local_store().find_published(key.uuid()), key);
+      removal.change.condition =
+          expectation->require(invocation.local_store(), invocation.local_store().find_published(key.uuid()), key);
       return std::vector{removal};
     });
   } else {

@@ -1,6 +1,6 @@
 #include "engine/record/expiry.h"
-#include "mount-tools/invocation.h"
 #include "engine/record/properties.h"
+#include "mount-tools/invocation.h"
 
 namespace gitkv::tools {
 namespace {

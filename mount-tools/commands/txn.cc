@@ -77,7 +77,7 @@ void run(Invocation& invocation) {
   invocation.transact([&] {
     std::vector<Edit> edits;
     for (const auto& [literal, expectation] : transaction.conditions) {
- const Key key = store.bind(literal);
+      const Key key = store.bind(literal);
       edits.push_back({Change(key, Change::Action::check), std::nullopt});
       edits.back().change.condition = expectation.require(store, store.find_published(key.uuid()), key);
     }

@@ -36,8 +36,7 @@ using Contents = std::map<std::string, std::string>;
 Contents contents_of(Store& store) {
   store.refresh({});
   Contents contents;
-  store.present().scan("",
-                       [&](const Record& record) { contents[*record.key.string()] = *store.read(record, {}); });
+  store.present().scan("", [&](const Record& record) { contents[*record.key.string()] = *store.read(record, {}); });
   return contents;
 }
 
