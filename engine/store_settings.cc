@@ -46,10 +46,13 @@ void Store::configure(std::string_view name, std::string_view value, const Patie
     if (head.keys) proposal.settings_signature = crypto::Vault::sign_settings(*parts_->vault.for_writing(), head);
     return proposal;
   };
-  if (name != log::kLayoutSetting) return parts_->publisher.revise(propose, patience);
-  parts_->scan_refs(patience);
-  publish::change_layout(changes.begin()->second == "packed", propose, parts_->publisher, parts_->state.index,
-                         address(), patience);
+  if (name == log::kLayoutSetting) {
+    parts_->scan_refs(patience);
+    publish::change_layout(changes.begin()->second == "packed", propose, parts_->publisher, parts_->state.index, address(), patience);
+  } else {
+    parts_->publisher.revise(propose, patience);
+  }
+  parts_->vault.check(parts_->state.index.position().value().head);  // From now on, no older settings pass.
 }
 
 Store::Protection Store::protection() {

@@ -6,10 +6,11 @@ namespace {
 
 void run(Invocation& invocation) {
   Key key = invocation.literal_key(0);
-  if (invocation.password.is_given) {
+  const bool is_named = invocation.named_store() || Mounted::containing(".").value_or(Mounted()).is_gitkv();
+ if (invocation.password.is_given && (is_named || std::filesystem::exists(Store::default_address().path))) {
     key = invocation.store().bind(key);
-  } else if (invocation.named_store() || Mounted::containing(".").value_or(Mounted()).is_gitkv()) {
-    key = invocation.local_store().bind(key);
+  } else if (is_named) {
+key = invocation.local_store().bind(key);
   }
   invocation.wants_json() ? JsonLine().key(key).print() : print(key.uuid().text() + "\n");
 }
