@@ -52,7 +52,7 @@ Duration Background::poll(const Patience& patience) {
 }
 
 Duration Background::publish(const Patience& patience) {
-  parts_.state.drafts.recover(parts_.state.directory);
+  parts_.state.drafts.recover();
   if (now() >= next_retry_) {
     parts_.state.outbox.retry_rejected();
     next_retry_ = now() + retry_backoff_.next();
@@ -85,6 +85,7 @@ Duration Background::collect_daily(const Patience& patience) {
 Duration Background::tend_cache(const Patience& patience) {
   local::State& state = parts_.state;
   state.cache.trim();
+  state.drafts.tidy();
   state.scrub_if_due();
   const std::optional<log::Position> position = state.index.position();
   if (!position || position->head.totals.bytes > std::min(upkeep_.prefetch_bytes, state.cache.bytes_max())) {

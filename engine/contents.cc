@@ -13,7 +13,7 @@ void Contents::require_readable(const Entry& entry) {
 
 bool Contents::check_write(const Key& key, std::optional<bool> encrypt) {
   if (!vault_.wrapped() && encrypt != true) return false;
-  const std::optional<Entry> seen = state_.index.find(key.uuid());
+  const std::optional<Entry> seen = state_.drafts.find(key.uuid());
   if (encrypt ? *encrypt : policy_.is_due(key, seen)) return vault_.for_writing() != nullptr;
   Change change(key);
   policy_.allow_plaintext(change, seen);
@@ -34,20 +34,31 @@ Bytes Contents::open(const Entry& entry, Bytes stored) {
 
 Bytes Contents::read(const Entry& entry, const Patience& patience) {
   if (entry.value.is_encrypted()) vault_.for_reading();
+  if (std::optional<std::string> bytes = state_.drafts.read(entry))
+    return open(entry, std::make_shared<const std::string>(std::move(*bytes)));
   return open(entry, values_.read(entry.value, patience));
 }
 
 void Contents::prepare(std::vector<Edit>& edits, Time time) {
-  vault_.require_password_expected();
   for (size_t at = 0; at < edits.size(); ++at) {
-    edits[at].change.key = sealing_.bind(std::move(edits[at].change.key));
     for (Edit& more : consequences(edits[at].change)) edits.push_back(std::move(more));
-    Edit& edit = edits[at];
-    const std::optional<Entry> seen = state_.index.find(edit.change.key.uuid());
-    apply_default_ttl(edit.change, seen, time);
-    sealing_.seal(edit.change);
-    protect(edit, seen);
+    prepare(edits[at], time);
   }
+}
+
+void Contents::prepare(Edit& edit, Time time) {
+  vault_.require_password_expected();
+  Change& change = edit.change;
+  change.key = sealing_.bind(std::move(change.key));
+  const std::optional<Entry> seen = state_.drafts.find(change.key.uuid());
+  // A sealed record that has no sealed mode is shut to other users.
+  if (change.key.is_sealed() && !change.mode &&
+      (change.action == Change::Action::replace || (change.writes_value() && !(seen && seen->exists())))) {
+    change.mode = changed(std::nullopt, Change(change.key, Change::Action::replace), time).mode;
+  }
+  sealing_.seal(change);
+  apply_default_ttl(change, seen, time);
+  protect(edit, seen);
 }
 
 Edit Contents::arrival(const Record& record, const Key& to, const Patience& patience) {
@@ -75,7 +86,7 @@ void Contents::apply_default_ttl(Change& change, const std::optional<Entry>& see
                        !change.base.value_or(Base()).blob;
   if (!creates || change.expires || change.key.space() != Key::Space::record) return;
   for (Key& directory : directories_above(change.key)) {
-    const std::optional<Record> made = state_.index.find(sealing_.bind(std::move(directory)).uuid());
+    const std::optional<Record> made = state_.drafts.find(sealing_.bind(std::move(directory)).uuid());
     if (made && made->ttl) return set_ttl(change, *made->ttl, time);
   }
 }
@@ -88,6 +99,16 @@ void Contents::protect(Edit& edit, const std::optional<Entry>& seen) {
     vault_.for_writing();
   if (!change.renamed_from && !(is_present && seen->value.is_plaintext())) change.erases_plaintext = false;
   if (!vault_.wrapped()) return change.encrypt.reset();
+  if (!(seen && seen->encrypted) && !vault_.is_sealed())
+    change.retired_serial = crypto::next_serial(seen && seen->off ? seen->off->serial : 0);
+  if (change.action == Change::Action::remove) {
+    // After `rm` a name starts afresh, and after a rename it doesn't.
+    const bool frees_name = is_encrypted && !std::exchange(change.encrypt, std::nullopt) &&
+                            change.key.space() == Key::Space::record && !vault_.is_sealed() &&
+                            policy_.is_in_plain_directory(change.key);
+    if (frees_name) policy_.allow_plaintext(change, seen);
+    return;
+  }
   if (change.key.space() == Key::Space::directory) {
     if (change.encrypt == false) policy_.allow_plaintext(change, seen);
     return;
@@ -111,9 +132,10 @@ void Contents::protect(Edit& edit, const std::optional<Entry>& seen) {
 void Contents::convert(Edit& edit, const Entry& seen) {
   Change& change = edit.change;
   edit.set_value(read(seen, {}));
-  if (!change.expires) change.expires.emplace(seen.expires);
+
   // As an append of nothing, it encrypts whatever another machine writes meanwhile, and doesn't replace that.
   if (*change.encrypt) change.grown_from = seen.value.content_size();
+  if (!*change.encrypt && !change.expires) change.expires.emplace(seen.expires);
 }
 
 std::vector<Edit> Contents::consequences(const Change& change) {

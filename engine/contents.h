@@ -24,6 +24,8 @@ class Contents {
   /// Turns a user's edits into those to store: with their directories' defaults as of `time`, and encrypted, signed and
   /// sealed as is due. It reads the value of a record whose encryption alone changes.
   void prepare(std::vector<Edit>& edits, Time time);
+  /// For a draft. The edits that would follow from it are left out.
+  void prepare(Edit& edit, Time time);
   /// What arrives at `to` when `record` is renamed over whatever is there.
   Edit arrival(const Record& record, const Key& to, const Patience& patience);
 

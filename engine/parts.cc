@@ -54,6 +54,7 @@ void Parts::scan_refs(const Patience& patience) {
 }
 
 std::optional<std::string> Parts::last_error() {
+  if (auto error = state.drafts.failure()) return error;
   if (const std::scoped_lock lock(mutex_); !unnoted_.empty()) return unnoted_.begin()->second;
   if (auto error = state.notes.get(kReadErrorNote)) return error;
   if (auto error = state.notes.get(kPublishErrorNote); error && state.outbox.first() != 0) return error;

@@ -34,11 +34,13 @@ struct Parts {
   read::LogFollower follower{state, remote};
   read::ValueReader values;
   crypto::Vault vault;
-  crypto::Sealing sealing{vault};
+  crypto::Sealing sealing{vault, state.index};
   Contents contents{state, vault, sealing, values};
   publish::Publisher publisher;
   read::HistoryLoader history{state, remote, follower, sealing};
   erasure::Collector collector{state, remote, publisher, history};
+  /// Whether a path is a directory on a day.
+  local::Recent<std::string, bool> directories;
 
  private:
   void noting(std::string_view note, const std::function<void()>& exchange);

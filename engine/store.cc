@@ -19,10 +19,11 @@ Address Store::default_address() {
 }
 
 Store::Store(const Address& address, const Options& options) : parts_(std::make_unique<Parts>(address, options)) {
-  parts_->state.drafts.recover(parts_->state.directory);
+  parts_->state.drafts.recover();
 }
 
 Store::~Store() {
+  parts_->state.drafts.stop();
   background_.reset();
   try {
     parts_->state.cache.trim_finally();
@@ -41,13 +42,38 @@ bool Store::is_known() { return parts_->state.index.position().has_value(); }
 void Store::start_upkeep(const Upkeep& upkeep) { background_ = std::make_unique<Background>(*parts_, upkeep); }
 
 void Store::stop_upkeep() {
+  // First, since whoever finds us gone may queue the journal for us.
+  parts_->state.drafts.queue();
   background_.reset();
-  parts_->state.drafts.recover(parts_->state.directory);
+  parts_->state.drafts.recover();
 }
 
 bool Store::is_attended() { return parts_->state.directory.is_anyone_present(); }
 
-Catalog Store::present() { return {parts_->state.database, parts_->sealing}; }
+Catalog Store::present() {
+  try {
+    parts_->state.drafts.queue();
+  } catch (const Error&) {
+    // A full disk is no reason to withhold the rest, and the status has it.
+  }
+  return {parts_->state.database, parts_->sealing};
+}
+
+std::optional<Record> Store::find(const Uuid& uuid) {
+  std::optional<Record> record = parts_->state.drafts.find(uuid);
+  if (!record || !record->is_present_on(ExpiryDay::of(wall_time()))) return std::nullopt;
+  parts_->sealing.reveal(*record);
+  return record;
+}
+
+bool Store::is_directory(std::string_view path) {
+  if (path.empty()) return true;
+  if (parts_->state.drafts.any_released_beneath(path))
+    return find(bind(Key::directory(path)).uuid()) || present().is_directory(path);
+  const std::string question = std::to_string(ExpiryDay::of(wall_time()).number).append(" ").append(path);
+  return parts_->directories.get(parts_->state.database, question,
+                                 [&] { return Catalog(parts_->state.database, parts_->sealing).is_directory(path); });
+}
 
 Key Store::bind(Key key) { return parts_->sealing.bind(std::move(key)); }
 
@@ -59,24 +85,27 @@ Published Store::find_published(const Uuid& uuid) {
 }
 
 std::optional<Key> Store::key_of(const Uuid& uuid) {
-  std::optional<Record> record = parts_->state.index.find(uuid);
+  std::optional<Record> record = parts_->state.drafts.find(uuid);
   if (record) parts_->sealing.reveal(record->key);
   return record && record->key.space() != Key::Space::directory ? record->key : std::optional<Key>();
 }
 
 std::string_view Store::state_of(const Record& record) {
   if (!record.queued) return "published";
+  present();
   return parts_->state.outbox.is_rejected(record.key.uuid()) ? "rejected" : "queued";
 }
 
 Bytes Store::read(const Entry& entry, const Patience& patience) { return parts_->contents.read(entry, patience); }
 
 Bytes Store::read_cached(const Entry& entry) {
-  std::optional<std::string> bytes = parts_->state.cache.get(entry.value);
+  std::optional<std::string> bytes = parts_->state.drafts.read(entry);
+  if (!bytes) bytes = parts_->state.cache.get(entry.value);
   return bytes ? parts_->contents.open(entry, std::make_shared<const std::string>(std::move(*bytes))) : nullptr;
 }
 
 void Store::prefetch(const std::vector<Value>& values, const Patience& patience) {
+  parts_->state.drafts.queue();
   parts_->state.cache.trim();
   parts_->values.prefetch(values, patience);
 }
@@ -97,7 +126,9 @@ void Store::for_each_value(const std::vector<Record>& records, const Patience& p
   }
 }
 
-uint64_t Store::version() { return parts_->state.database.version() + ExpiryDay::of(wall_time()).number; }
+uint64_t Store::version() {
+  return parts_->state.database.version() + parts_->state.drafts.version() + ExpiryDay::of(wall_time()).number;
+}
 
 Status Store::status() {
   local::State& state = parts_->state;
@@ -108,11 +139,12 @@ Status Store::status() {
     status.records = position->head.totals.records;
     status.bytes = position->head.totals.bytes;
   }
+  const Catalog catalog = present();
   const local::Outbox::Summary queue = state.outbox.summary();
   status.queued = queue.changes;
   status.oldest_queued = queue.oldest;
   status.rejected = rejections();
-  for (const Record& loser : present().conflicts()) status.conflicts.push_back({loser.key.contested(), loser});
+  for (const Record& loser : catalog.conflicts()) status.conflicts.push_back({loser.key.contested(), loser});
   status.last_error = parts_->last_error();
   status.sources = parts_->values.health();
   return status;
@@ -131,33 +163,42 @@ std::vector<Rejection> Store::rejections() {
 
 void Store::write(std::vector<Edit> edits) {
   require_writable();
+  parts_->state.drafts.queue();
   parts_->contents.prepare(edits, wall_time());
   parts_->state.outbox.add(std::move(edits));
 }
 
 void Store::move(const Record& record, const Key& to, const Patience& patience) {
+  parts_->state.drafts.queue();
   Change departure(record.key, Change::Action::remove);
   departure.base = Base::of(record);
+  if (record.value.is_encrypted()) departure.encrypt = true;  // The name stays so, for an editor that makes it again.
   write({parts_->contents.arrival(record, bind(to), patience), {std::move(departure), std::nullopt}});
 }
 
-void Store::together(const std::function<void()>& work) { parts_->state.database.transact(work); }
+void Store::together(const std::function<void()>& work) {
+  parts_->state.drafts.queue();
+  parts_->state.database.transact(work);
+}
 
-void Store::flush() { parts_->state.database.sync(); }
+void Store::flush() {
+  parts_->state.drafts.queue();
+  parts_->state.database.sync();
+}
 
-void Store::keep_draft(uint64_t number, const Edit& edit) {
-  std::vector<Edit> edits{edit};
-  parts_->contents.prepare(edits, wall_time());
-  parts_->state.drafts.keep(number, edits.front());
+uint64_t Store::keep_draft(uint64_t number, Edit edit) {
+  require_writable();
+  parts_->contents.prepare(edit, wall_time());
+  return parts_->state.drafts.hold(number, edit);
 }
 
 void Store::discard_draft(uint64_t number) { parts_->state.drafts.discard(number); }
 
-void Store::await_drafts() {
-  // The kernel tells a mount of a file's last close only after that close has returned.
-  const Time called = wall_time();
-  while (parts_->state.drafts.any_between(wall_time() - 500ms, called)) std::this_thread::sleep_for(2ms);
-}
+Entry Store::release_draft(uint64_t number) { return parts_->state.drafts.release(number); }
+
+void Store::flush_drafts() { parts_->state.drafts.sync(); }
+
+void Store::await_drafts() { parts_->state.drafts.await_closing(); }
 
 void Store::require_writable() const {
   if (parts_->read_only) throw Error(Fault::read_only, "the store is open for reading only");

@@ -92,7 +92,9 @@ class Store {
   Key bind(Key key);
   /// The keys as they are now, with this machine's queued writes.
   Catalog present();
-  std::optional<Record> find(const Uuid& uuid) { return present().find(uuid); }
+  /// These two are as the catalog's, and quicker.
+  std::optional<Record> find(const Uuid& uuid);
+  bool is_directory(std::string_view path);
   /// As `find`, but leaves out the queued writes.
   Published find_published(const Uuid& uuid);
   /// As `refresh`, `bind` and `find`; but on a machine new to a large store, it reads only that key's part of the log.
@@ -170,10 +172,15 @@ class Store {
   /// Makes all that was written survive a power cut.
   void flush();
 
-  /// Keeps an edit that isn't ready to be published. Upkeep must be running; when it stops, or this process dies, the
-  /// draft is queued.
-  void keep_draft(uint64_t number, const Edit& edit);
+  /// Keeps an edit that isn't ready to be published, in place of the draft `number` if that isn't 0, and returns its
+  /// number. Upkeep must be running; when it stops, or this process dies, the draft is queued.
+  uint64_t keep_draft(uint64_t number, Edit edit);
   void discard_draft(uint64_t number);
+  /// As `write`, and far quicker; but other processes see it only after a few milliseconds, or `await_drafts`. Returns
+  /// the entry that results.
+  Entry release_draft(uint64_t number);
+  /// Makes the drafts that are kept survive a power cut.
+  void flush_drafts();
   /// Waits a moment for files that were just closed on a mount to reach the outbox.
   void await_drafts();
 

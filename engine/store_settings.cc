@@ -48,7 +48,8 @@ void Store::configure(std::string_view name, std::string_view value, const Patie
   };
   if (name == log::kLayoutSetting) {
     parts_->scan_refs(patience);
-    publish::change_layout(changes.begin()->second == "packed", propose, parts_->publisher, parts_->state.index, address(), patience);
+    publish::change_layout(changes.begin()->second == "packed", propose, parts_->publisher, parts_->state.index,
+                           address(), patience);
   } else {
     parts_->publisher.revise(propose, patience);
   }
@@ -99,7 +100,7 @@ uint64_t Store::rekey(const Patience& patience) {
     if (bytes) {
       edit.set_value(bytes);
       change.grown_from = bytes->size();
-      change.expires.emplace(record.expires);
+      change.encrypt = true;
     }
     if (record.key.is_sealed()) {
       change.mode = record.mode;

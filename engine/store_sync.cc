@@ -102,6 +102,11 @@ std::optional<Record> Store::find_fresh(const Key& key, const Patience& patience
 }
 
 void Store::publish(const Patience& patience, int attempts_max) {
+  try {
+    parts_->state.drafts.queue();
+  } catch (const Error& error) {
+    throw Error(Fault::pending, parts_->state.drafts.failure().value_or(error.what()));
+  }
   const local::ChangeId last = parts_->state.outbox.last();
   if (last == 0 || parts_->read_only) return;
   flush();
@@ -149,6 +154,7 @@ void Store::fetch_all(const Patience& patience) {
 
 void Store::transact(const Plan& plan, const Patience& patience) {
   require_writable();
+  parts_->state.drafts.queue();
   local::Outbox& outbox = parts_->state.outbox;
   // This machine's earlier writes come first, so that the plan sees them.
   persist(patience, kUnlimited, [&] {

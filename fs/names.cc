@@ -24,7 +24,7 @@ Target resolve(Volume& volume, const DirectoryNode& parent, std::string_view nam
   std::string path = join_path(parent.path, name);
   Key key = volume.store.bind(Key::from_string(path));
   const bool is_unknown_uuid = parent.id == kRootNode && Uuid::is_resembled_by(name) &&
-                               !volume.store.find(key.uuid()) && !volume.store.present().is_directory(path);
+                               !volume.store.find(key.uuid()) && !volume.store.is_directory(path);
   if (is_unknown_uuid) throw Error(Fault::unknown_uuid, "a UUID can't be turned back into its key");
   return {parent.view, std::move(key), std::move(path)};
 }

@@ -79,11 +79,9 @@ struct Unsaved {
   std::optional<uint64_t> appended_from;
   /// Whether any bytes were written, as opposed to the file just being created or emptied.
   bool written = false;
-  /// The hash of the content, while that is current.
-  std::optional<Value> value;
-
-  enum class Draft : uint8_t { none, current, outdated };
-  Draft draft = Draft::none;
+  /// The number of its draft; 0 if it has none.
+  uint64_t draft = 0;
+  bool is_draft_current = false;
 };
 
 /// One version of a record, under all its names. A change from elsewhere makes a new node, because the page cache

@@ -77,7 +77,7 @@ Opened OpenFiles::open(NodeId id, int flags, pid_t opener) {
 
 void OpenFiles::encrypt_working_copies(const OpenHandle& opened) {
   const auto is_new_plaintext = [](const FileNode& file) {
-    return !file.stored && file.unsaved && !file.unsaved->change.encrypt;
+    return file.unsaved && !file.unsaved->change.encrypt && (!file.stored || file.size() == 0);
   };
   const auto directory_of = [](const FileNode& file) {
     return std::string(parent_path(file.record.key.string().value_or("")));
@@ -132,14 +132,13 @@ void OpenFiles::flush(HandleId id, pid_t closer) {
 }
 
 void OpenFiles::sync(HandleId id) {
-  if (const Lock lock(volume_.mutex); const std::shared_ptr<FileNode>& file = handle(id).file) {
-    if (is_swap_file(file->record.key)) {
-      keep_draft(volume_, *file);
-    } else {
-      save(volume_, *file);
-    }
-  }
+  Lock lock(volume_.mutex);
+  const std::shared_ptr<FileNode> file = handle(id).file;
+  const bool stays_draft = file && is_swap_file(file->record.key);
+  if (file) stays_draft ? keep_draft(volume_, *file) : save(volume_, *file);
+  lock.unlock();
   volume_.store.flush();
+  if (stays_draft) volume_.store.flush_drafts();
 }
 
 void OpenFiles::release(HandleId id) {
@@ -156,7 +155,7 @@ void OpenFiles::release(HandleId id) {
 void OpenFiles::require_closed_queued() {
   const Lock lock(volume_.mutex);
   for (const std::shared_ptr<FileNode>& file : volume_.open_files) {
-    if (file->writers > 0 || !file->unsaved || file->unsaved->draft != Unsaved::Draft::current) continue;
+    if (file->writers > 0 || !file->unsaved || !file->unsaved->is_draft_current) continue;
     try {
       save(volume_, *file);
     } catch (const Error& error) {

@@ -52,7 +52,7 @@ class OpenFiles {
     pid_t opener = 0;
   };
 
-  /// A process that has an encrypted file open, and makes a new one beside it, is editing it, as `sed -i` and
+  /// A process that has an encrypted file open, and makes or empties one beside it, is editing it, as `sed -i` and
   /// `jq . k > tmp` do. That one is encrypted too, whatever the directory's default.
   void encrypt_working_copies(const OpenHandle& opened);
   OpenHandle& handle(HandleId id) { return handles_.at(id); }

@@ -7,26 +7,19 @@
 namespace gitkv::fs {
 namespace {
 
-using Draft = Unsaved::Draft;
-
-Edit unsaved_edit(FileNode& file) {
-  Unsaved& unsaved = *file.unsaved;
+Edit unsaved_edit(const FileNode& file) {
+  const Unsaved& unsaved = *file.unsaved;
   const std::string_view bytes = file.content.bytes();
-  if (!unsaved.value) unsaved.value = Value::of(bytes);
-  Edit edit{unsaved.change, Edit::Content{*unsaved.value, bytes}};
+  Edit edit{unsaved.change, Edit::Content{Value::of(bytes), bytes}};
   edit.change.key = file.record.key;
   edit.change.kind = Kind::file;
   edit.change.mtime = file.record.mtime;
   if (unsaved.appended_from) {
     edit.change.append = bytes.substr(*unsaved.appended_from);
   } else {
-    edit.change.value = unsaved.value;
+    edit.change.value = edit.content->value;
   }
   return edit;
-}
-
-void outdate_draft(Unsaved& unsaved) {
-  if (unsaved.draft == Draft::current) unsaved.draft = Draft::outdated;
 }
 
 }  // namespace
@@ -64,12 +57,12 @@ void note_content_change(FileNode& file, std::optional<uint64_t> appended_at) {
   if (!file.unsaved) {
     file.unsaved = std::make_unique<Unsaved>(Change(file.record.key));
     file.unsaved->change.base = Base::of(file.record);
+    if (file.record.encrypted) file.unsaved->change.encrypt = true;  // Even if it is removed meanwhile.
     file.unsaved->appended_from = appended_at;
   }
   if (!appended_at) file.unsaved->appended_from.reset();
   file.unsaved->written |= file.size() > 0;
-  file.unsaved->value.reset();
-  outdate_draft(*file.unsaved);
+  file.unsaved->is_draft_current = false;
 }
 
 void change_attributes(Volume& volume, FileNode& file, const Change& change) {
@@ -92,9 +85,7 @@ void change_attributes(Volume& volume, FileNode& file, const Change& change) {
   file.unsaved->change = merge(std::move(file.unsaved->change), change);
   file.unsaved->change.base = base;
   // It may have been closed, with only the kernel's word of that still to come.
-  const bool was_safe = file.unsaved->draft == Draft::current;
-  outdate_draft(*file.unsaved);
-  if (was_safe) keep_draft(volume, file);
+  if (std::exchange(file.unsaved->is_draft_current, false)) keep_draft(volume, file);
 }
 
 void take_settings(FileNode& file, const Entry& stored) {
@@ -105,36 +96,31 @@ void take_settings(FileNode& file, const Entry& stored) {
 }
 
 void keep_draft(Volume& volume, FileNode& file) {
-  if (!file.unsaved || file.unsaved->draft == Draft::current) return;
-  volume.store.keep_draft(file.id, unsaved_edit(file));
-  file.unsaved->draft = Draft::current;
+  if (!file.unsaved || file.unsaved->is_draft_current) return;
+  file.unsaved->draft = volume.store.keep_draft(file.unsaved->draft, unsaved_edit(file));
+  file.unsaved->is_draft_current = true;
 }
 
 void save(Volume& volume, FileNode& file) {
   if (!file.unsaved) return;
-  const Edit edit = unsaved_edit(file);
-  std::optional<Record> queued;
-  volume.store.together([&] {
-    volume.store.write({edit});
-    queued = volume.store.find(file.record.key.uuid());
-    if (file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
-  });
-  if (queued) take_settings(file, *queued);
-  file.record.value = queued && queued->value.is_encrypted() ? queued->value : edit.content->value;
+  keep_draft(volume, file);
+  const Entry queued = volume.store.release_draft(file.unsaved->draft);
+  take_settings(file, queued);
+  file.record.value = queued.value;
   file.record.queued = true;
   file.stored = true;
   file.unsaved.reset();
 }
 
 void discard_unsaved(Volume& volume, FileNode& file) {
-  if (file.unsaved && file.unsaved->draft != Draft::none) volume.store.discard_draft(file.id);
+  if (file.unsaved) volume.store.discard_draft(file.unsaved->draft);
   file.unsaved.reset();
 }
 
 void await_closing(Volume& volume, const Key& key, Lock& lock) {
   const bool any = key.space() == Key::Space::directory;
   const auto is_closing = [any, uuid = key.uuid()](const std::shared_ptr<FileNode>& file) {
-    return file->unsaved && file->unsaved->draft == Draft::current && (any || file->record.key.uuid() == uuid);
+    return file->unsaved && file->unsaved->is_draft_current && (any || file->record.key.uuid() == uuid);
   };
   Patience(kReleaseDelayMax).await([&] { return std::ranges::none_of(volume.open_files, is_closing); }, &lock);
 }

@@ -70,7 +70,7 @@ void Tree::forget(NodeId id, uint64_t lookups) {
 }
 
 Node* Tree::find(const Target& target) {
-  if (target.path && volume_.store.present().is_directory(*target.path))
+  if (target.path && volume_.store.is_directory(*target.path))
     return &volume_.nodes.directory_at(target.view, *target.path);
   return volume_.find_file(target.key.uuid());
 }
@@ -132,10 +132,17 @@ void Tree::unlink(NodeId parent, std::string_view name) {
   const Node* node = find(target);
   if (node == nullptr) throw Error(Fault::not_found, "no such key");
   if (is_directory(node)) throw Error(Fault::is_directory, "the name is a directory's");
-  volume_.store.together([&] {
-    remove_record(target.key);
-    keep_parent(target);
-  });
+  if (const std::string_view directory = target.path ? parent_path(*target.path) : "";
+      directory.empty() || volume_.store.find(volume_.store.bind(Key::directory(directory)).uuid())) {
+    keep_open_versions(target.key.uuid());
+    if (volume_.store.find(target.key.uuid()))
+      volume_.store.release_draft(volume_.store.keep_draft(0, removal(target.key)));
+  } else {
+    volume_.store.together([&] {
+      remove_record(target.key);
+      keep_parent(target);
+    });
+  }
   unlink_nodes(target.key.uuid());
   volume_.lock_names.unlink(target.key.uuid());
   volume_.departures.take(target.key.uuid());
@@ -277,8 +284,8 @@ void Tree::move_nodes(const Key& from, const Key& to) {
       if (replaced && replaced->encrypted) file->unsaved->change.encrypt = file->record.encrypted = true;
       file->unsaved->appended_from.reset();
     }
-    if (file->unsaved->draft == Unsaved::Draft::none) continue;
-    file->unsaved->draft = Unsaved::Draft::outdated;
+    if (file->unsaved->draft == 0) continue;
+    file->unsaved->is_draft_current = false;
     keep_draft(volume_, *file);
   }
 }
@@ -311,7 +318,7 @@ void Tree::move_directory(const Target& from, const Target& to) {
 
 void Tree::keep_parent(const Target& removed) {
   const std::string_view parent = removed.path ? parent_path(*removed.path) : "";
-  if (!volume_.store.present().is_directory(parent)) volume_.store.write({new_directory(parent, std::nullopt)});
+  if (!volume_.store.is_directory(parent)) volume_.store.write({new_directory(parent, std::nullopt)});
 }
 
 }  // namespace gitkv::fs

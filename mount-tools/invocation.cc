@@ -108,7 +108,8 @@ bool Invocation::writes() const {
 }
 
 void Invocation::send_leftovers() {
-  if (store_->is_attended()) return;
+  // A command that writes sends them afterwards, having perhaps encrypted them.
+  if (writes() || store_->is_attended()) return;
   try {
     store_->publish(patience().within(timeout_ / 3), 1);
   } catch (const Error&) {

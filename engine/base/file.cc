@@ -48,22 +48,40 @@ std::string File::read_rest(size_t size_max) const {
   return content;
 }
 
-std::string File::read_exactly(size_t size) const {
-  std::string content(size, '\0');
-  for (size_t filled = 0; filled < size;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, &content[filled], size - filled));
-    if (count <= 0) throw_system_error("cannot read", count == 0 ? ENODATA : errno);
-    filled += count;
-  }
-  return content;
-}
-
 void File::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
     if (count < 0) throw_system_error("cannot write");
     bytes.remove_prefix(count);
   }
+}
+
+std::string File::read_at(uint64_t offset, size_t size) const {
+  std::string content(size, '\0');
+  for (size_t filled = 0; filled < size;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, &content[filled], size - filled, offset + filled));
+    if (count <= 0) throw_system_error("cannot read", count == 0 ? ENODATA : errno);
+    filled += count;
+  }
+  return content;
+}
+
+void File::write_at(uint64_t offset, std::string_view bytes) const {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + done));
+    if (count < 0) throw_system_error("cannot write");
+    done += count;
+  }
+}
+
+uint64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) throw_system_error("cannot read");
+  return status.st_size;
+}
+
+void File::truncate(uint64_t size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) throw_system_error("cannot write");
 }
 
 void File::rewind() const { lseek(descriptor_, 0, SEEK_SET); }

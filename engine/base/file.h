@@ -29,8 +29,13 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   /// Reads to the end, but stops soon after `size_max` bytes: a longer result means that there was more.
   [[nodiscard]] std::string read_rest(size_t size_max = std::string::npos) const;
-  [[nodiscard]] std::string read_exactly(size_t size) const;
+
   void write(std::string_view bytes) const;
+  /// These two leave the position alone.
+  [[nodiscard]] std::string read_at(uint64_t offset, size_t size) const;
+  void write_at(uint64_t offset, std::string_view bytes) const;
+  [[nodiscard]] uint64_t size() const;
+  void truncate(uint64_t size) const;
   void rewind() const;
   void sync() const;
 

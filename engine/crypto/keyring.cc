@@ -25,10 +25,6 @@ Keyring::Generation::Generation(std::string master_key)
       signing_key(derive_key(master, "gitkv signing")),
       hashing_key(derive_key(master, "gitkv hashing")) {}
 
-std::string Keyring::Generation::tag(std::string_view statement, uint64_t serial) const {
-  return id + keyed_hash(signing_key, fmt::format("{} {}", serial, statement)).substr(0, kTagSize);
-}
-
 std::optional<Keyring> Keyring::unwrap(const WrappedKeys& wrapped, std::string_view password) {
   const std::optional<std::string> masters =
       crypto::decrypt(scrypt(password, wrapped.salt, wrapped.cost), wrapped.context(), wrapped.ciphertext);
@@ -39,13 +35,16 @@ std::optional<Keyring> Keyring::unwrap(const WrappedKeys& wrapped, std::string_v
     // A machine knows the store by these ids, so others' keys must not pass under them.
     if (keyring.generations_.emplace_back(masters->substr(at, kKeySize)).id != id) return std::nullopt;
   }
-  return keyring;
+  return public_key(keyring.generations_.front().signing_key) == wrapped.signer ? keyring : std::optional<Keyring>();
 }
 
 WrappedKeys Keyring::renew(const WrappedKeys& frame, std::string_view password) {
   generations_.emplace_back(random_bytes(kKeySize));
-  WrappedKeys wrapped{
-      .sealed = frame.sealed, .since = frame.since, .cost = frame.cost, .salt = random_bytes(kSaltSize)};
+  WrappedKeys wrapped{.sealed = frame.sealed,
+                      .since = frame.since,
+                      .signer = public_key(generations_.front().signing_key),
+                      .cost = frame.cost,
+                      .salt = random_bytes(kSaltSize)};
   std::string masters;
   for (const Generation& generation : generations_) {
     wrapped.ids.push_back(generation.id);
@@ -71,12 +70,7 @@ std::optional<std::string> Keyring::decrypt(const Uuid& uuid, std::string_view f
 }
 
 Signature Keyring::sign(std::string_view statement, uint64_t serial) const {
-  return {serial, generations_.back().tag(statement, serial)};
-}
-
-bool Keyring::verify(std::string_view statement, const Signature& signature) const {
-  const Generation* generation = find(signature.tag.substr(0, kKeyIdSize));
-  return generation != nullptr && are_equal(generation->tag(statement, signature.serial), signature.tag);
+  return {serial, crypto::sign(generations_.front().signing_key, WrappedKeys::signed_message(statement, serial))};
 }
 
 std::string Keyring::hash(std::string_view purpose, std::string_view text) const {

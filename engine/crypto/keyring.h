@@ -4,8 +4,8 @@
 
 namespace gitkv::crypto {
 
-/// A store's keys, in the clear. There is a generation for each password that it has had: the newest encrypts and
-/// signs, and all of them decrypt and verify. docs/security.md has the scheme.
+/// A store's keys, in the clear. There is a generation for each password that it has had: the newest encrypts,
+/// all of them decrypt, and the first signs and hashes. docs/security.md has the scheme.
 class Keyring {
  public:
   /// Nothing if the password is wrong.
@@ -23,7 +23,6 @@ class Keyring {
                                                    std::string_view ciphertext) const;
 
   [[nodiscard]] Signature sign(std::string_view statement, uint64_t serial) const;
-  [[nodiscard]] bool verify(std::string_view statement, const Signature& signature) const;
 
   /// In base64url. It stays the same for the life of the store, as UUIDs must.
   [[nodiscard]] std::string hash(std::string_view purpose, std::string_view text) const;
@@ -31,7 +30,6 @@ class Keyring {
  private:
   struct Generation {
     explicit Generation(std::string master_key);
-    [[nodiscard]] std::string tag(std::string_view statement, uint64_t serial) const;
 
     std::string master;
     std::string id;

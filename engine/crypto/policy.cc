@@ -15,15 +15,22 @@ std::string off_statement(const Uuid& uuid) { return "off " + uuid.text(); }
 bool Policy::is_due(const Key& key, const std::optional<Entry>& seen) {
   const auto keys = vault_.wrapped();
   if (!keys || keys->sealed) return keys != nullptr;
-  if (seen && seen->is_present_on(ExpiryDay::of(wall_time()))) return !may_be_plaintext(*seen);
-  return !is_in_plain_directory(key) || is_copy_of_encrypted(key);
+  if (seen && seen->is_present_on(ExpiryDay::of(wall_time())))
+    return !may_be_plaintext(*seen) || is_copy_of_encrypted(key);
+  // A name starts afresh only after a signed removal, since whoever can push can remove it.
+  const bool was_encrypted = (seen && seen->encrypted) || state_.safeguards.retired_serial(key.uuid());
+  return (was_encrypted && !(seen && is_off(*seen))) || !is_in_plain_directory(key) || is_copy_of_encrypted(key);
 }
 
 void Policy::require_genuine(const Entry& version) {
   const auto keys = version.value.is_plaintext() ? vault_.wrapped() : nullptr;
   if (!keys) return;
-  const std::optional<Record> last = state_.index.find(version.key.uuid());
+  const std::optional<Record> last = state_.drafts.find(version.key.uuid());
   const bool is_present = last && last->is_record() && last->value == version.value;
+  const Uuid& uuid = version.key.uuid();
+  const bool is_our_unsent_write = is_present && state_.index.last_change(uuid) != 0 &&
+                                   Base::of(state_.index.published(uuid)).blob != version.value.blob;
+  if (is_our_unsent_write) return;
   if (!keys->sealed &&
       (is_present ? may_be_plaintext(*last) : version.revision < keys->since || was_plaintext_by_right(version)))
     return;
@@ -42,6 +49,7 @@ void Policy::allow_plaintext(Change& change, const std::optional<Entry>& seen) {
   if (vault_.is_sealed()) throw Error(Fault::not_permitted, "the store is sealed, so nothing in it can be plaintext");
   const Uuid& uuid = change.key.uuid();
   const bool decrypts = seen && seen->encrypted;
+  change.inherits_off = !change.encrypt;
   change.encrypt = decrypts ? false : std::optional<bool>();
   if (seen && is_off(*seen)) {
     change.off = seen->off;
@@ -58,9 +66,8 @@ Signature Policy::sign_off(const Keyring& keys, const Uuid& uuid, uint64_t retir
 }
 
 bool Policy::is_signed(const Entry& entry) {
-  if (!entry.off || entry.encrypted) return false;
-  const Vault::Keys keys = vault_.if_open();
-  return !keys || keys->verify(off_statement(entry.key.contested().uuid()), *entry.off);
+  return entry.off && !entry.encrypted && vault_.wrapped() &&
+         vault_.wrapped()->verify(off_statement(entry.key.contested().uuid()), *entry.off);
 }
 
 bool Policy::may_be_plaintext(const Entry& present) {
@@ -82,7 +89,7 @@ bool Policy::inherits_off(const Key& key) {
 
 bool Policy::is_in_plain_directory(const Key& key) {
   for (const Key& directory : directories_above(key)) {
-    const std::optional<Record> entry = state_.index.find(directory.uuid());
+    const std::optional<Record> entry = state_.drafts.find(directory.uuid());
     if (entry && (entry->off || entry->encrypted)) return is_off(*entry);
     if (state_.safeguards.retired_serial(directory.uuid())) return false;
   }
@@ -92,7 +99,7 @@ bool Policy::is_in_plain_directory(const Key& key) {
 bool Policy::is_copy_of_encrypted(const Key& key) {
   const std::string path = key.string().value_or("");
   const auto is_encrypted = [&](const Uuid& uuid) {
-    const std::optional<Record> original = state_.index.find(uuid);
+    const std::optional<Record> original = state_.drafts.find(uuid);
     return original && original->value.is_encrypted();
   };
   return std::ranges::any_of(originals_of(last_name(path)), [&](std::string_view name) {

@@ -5,8 +5,8 @@
 
 namespace gitkv::crypto {
 
-/// Says what may be plaintext in a store that has a password. It believes only what is signed, as far as it has the
-/// password to check that, and what this machine has seen.
+/// Says what may be plaintext in a store that has a password. It believes only what is signed, and what this machine
+/// has seen.
 class Policy {
  public:
   Policy(local::State& state, Vault& vault) : state_(state), vault_(vault) {}
@@ -17,6 +17,7 @@ class Policy {
   void require_genuine(const Entry& version);
 
   bool may_be_plaintext(const Entry& present);
+  bool is_in_plain_directory(const Key& key);
   /// Whether the entry has an `off` of its own that holds.
   bool is_off(const Entry& entry);
   /// Gives the change what lets its key be plaintext. That takes the password, unless it already may be.
@@ -29,7 +30,7 @@ class Policy {
   bool was_plaintext_by_right(const Entry& version);
   /// Whether the key may be plaintext with no `off` of its own.
   bool inherits_off(const Key& key);
-  bool is_in_plain_directory(const Key& key);
+
   bool is_copy_of_encrypted(const Key& key);
 
   local::State& state_;

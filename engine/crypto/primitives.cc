@@ -2,10 +2,11 @@
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <openssl/kdf.h>
+#include <openssl/params.h>
 #include <openssl/rand.h>
 
+#include <array>
 #include <limits>
 
 #include "engine/base/error.h"
@@ -15,6 +16,9 @@ namespace gitkv::crypto {
 namespace {
 
 using Cipher = Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
+
+using KeyPair = Handle<EVP_PKEY, EVP_PKEY_free>;
+using Digest = Handle<EVP_MD_CTX, EVP_MD_CTX_free>;
 
 const unsigned char* in(std::string_view bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
 unsigned char* out(std::string& bytes, size_t at = 0) { return reinterpret_cast<unsigned char*>(bytes.data() + at); }
@@ -67,15 +71,51 @@ std::string derive_key(std::string_view master, std::string_view purpose) {
 }
 
 std::string keyed_hash(std::string_view key, std::string_view message) {
+  // Setting one up costs several times what using it does.
+  thread_local const Handle<EVP_MAC, EVP_MAC_free> algorithm(EVP_MAC_fetch(nullptr, "HMAC", nullptr));
+  thread_local const Handle<EVP_MAC_CTX, EVP_MAC_CTX_free> hmac(EVP_MAC_CTX_new(algorithm.get()));
+  thread_local const int chosen = [] {
+    std::string digest = "SHA256";
+    const std::array<OSSL_PARAM, 2> parameters{OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0),
+                                               OSSL_PARAM_construct_end()};
+    return EVP_MAC_CTX_set_params(hmac.get(), parameters.data());
+  }();
+  check(chosen, "HMAC");
+  check(EVP_MAC_init(hmac.get(), in(key), key.size(), nullptr), "HMAC");
   std::string hash(kKeySize, '\0');
-  check(
-      HMAC(EVP_sha256(), key.data(), size_of(key), in(message), message.size(), out(hash), nullptr) != nullptr ? 1 : 0,
-      "HMAC");
+  size_t size = 0;
+  check(EVP_MAC_update(hmac.get(), in(message), message.size()), "HMAC");
+  check(EVP_MAC_final(hmac.get(), out(hash), &size, hash.size()), "HMAC");
   return hash;
 }
 
 bool are_equal(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+std::string public_key(std::string_view private_key) {
+  const KeyPair pair(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, in(private_key), private_key.size()));
+  std::string key(kKeySize, '\0');
+  size_t size = key.size();
+  check(pair ? EVP_PKEY_get_raw_public_key(pair.get(), out(key), &size) : 0, "Ed25519");
+  return key;
+}
+
+std::string sign(std::string_view private_key, std::string_view message) {
+  const KeyPair pair(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, in(private_key), private_key.size()));
+  const Digest digest(EVP_MD_CTX_new());
+  std::string signature(2 * kKeySize, '\0');
+  size_t size = signature.size();
+  check(EVP_DigestSignInit(digest.get(), nullptr, nullptr, nullptr, pair.get()), "Ed25519");
+  check(EVP_DigestSign(digest.get(), out(signature), &size, in(message), message.size()), "Ed25519");
+  return signature;
+}
+
+bool verify(std::string_view public_key, std::string_view message, std::string_view signature) {
+  const KeyPair pair(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, in(public_key), public_key.size()));
+  const Digest digest(EVP_MD_CTX_new());
+  return pair && EVP_DigestVerifyInit(digest.get(), nullptr, nullptr, nullptr, pair.get()) == 1 &&
+         EVP_DigestVerify(digest.get(), in(signature), signature.size(), in(message), message.size()) == 1;
 }
 
 void encrypt(std::string_view key, std::string_view context, std::string_view plaintext, std::string& output) {

@@ -31,6 +31,11 @@ std::string keyed_hash(std::string_view key, std::string_view message);
 /// In constant time.
 bool are_equal(std::string_view one, std::string_view other);
 
+/// Ed25519. Any 32 bytes are a private key.
+std::string public_key(std::string_view private_key);
+std::string sign(std::string_view private_key, std::string_view message);
+bool verify(std::string_view public_key, std::string_view message, std::string_view signature);
+
 /// Appends to `output` a fresh nonce, and the ciphertext and tag of AES-256-GCM.
 void encrypt(std::string_view key, std::string_view context, std::string_view plaintext, std::string& output);
 /// Nothing unless `encrypt` made `input` with that key and context.

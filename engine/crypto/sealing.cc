@@ -11,6 +11,11 @@ constexpr size_t kShortHashSize = 22;
 
 }  // namespace
 
+Sealing::Sealing(Vault& vault, local::Index& index) : vault_(vault) {
+  // Asking for the password here would hold up a transaction.
+  index.name_sealed = [this](const Key& key) { return vault_.is_open() ? row_name(key) : std::nullopt; };
+}
+
 Key Sealing::bind(Key key) {
   if (key.is_sealed() || !is_on()) return key;
   const std::string hash = vault_.for_reading()->hash("key", key.text());
@@ -52,13 +57,15 @@ void Sealing::shelve(local::Database& database) {
   if (!is_on() || !vault_.if_open()) return;
   const uint64_t version = database.version();
   if (shelved_at_ == version) return;
-  local::name_rows(database, [&](Key key) -> std::optional<std::string> {
-    reveal(key);
-    if (key.is_opaque()) return std::nullopt;
-    const std::string name = local::plain_row_name(key);
-    return name.front() + disguise(name.substr(1), name.front() == local::kPaths);
-  });
+  local::name_rows(database, [&](Key key) { return row_name(std::move(key)); });
   shelved_at_ = version;
+}
+
+std::optional<std::string> Sealing::row_name(Key key) {
+  reveal(key);
+  if (key.is_opaque()) return std::nullopt;
+  const std::string name = local::plain_row_name(key);
+  return name.front() + disguise(name.substr(1), name.front() == local::kPaths);
 }
 
 void Sealing::reveal(Key& key) {
@@ -74,12 +81,12 @@ void Sealing::reveal(Entry& entry) {
   if (!entry.key.is_sealed()) return;
   reveal(entry.key);
   const Vault::Keys keys = vault_.available();
-  // The mode of a conflict's loser is lost, and mustn't open it to other users.
-  if (entry.key.space() == Key::Space::conflict) entry.mode &= 0700;
+  // Whoever can push can set the public mode, and remove the sealed one.
+  if (entry.exists()) entry.mode = entry.kind == Kind::directory ? 0700 : 0600;
   for (const auto& [field, ciphertext] : std::exchange(entry.xattrs, {})) {
     const std::optional<std::string> text = keys ? keys->decrypt(entry.key.uuid(), field, ciphertext) : std::nullopt;
     if (field == kModeXattr) {
-      entry.mode = parse_integer<uint32_t>(text.value_or(""), 8).value_or(entry.mode & 0700);
+      entry.mode = parse_integer<uint32_t>(text.value_or(""), 8).value_or(entry.mode);
     } else if (text) {
       std::string_view value = *text;
       const std::string name(take_until(value, '\0'));

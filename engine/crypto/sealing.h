@@ -12,7 +12,7 @@ namespace gitkv::crypto {
 /// attribute is encrypted apart, so that a publisher with no password can still merge changes to different ones.
 class Sealing {
  public:
-  explicit Sealing(Vault& vault) : vault_(vault) {}
+  Sealing(Vault& vault, local::Index& index);
 
   bool is_on() { return vault_.is_sealed(); }
 
@@ -29,6 +29,8 @@ class Sealing {
   void reveal(Entry& entry);
 
  private:
+  std::optional<std::string> row_name(Key key);
+
   Vault& vault_;
   /// The database's version when no row was left that we could name.
   std::atomic<uint64_t> shelved_at_ = 0;

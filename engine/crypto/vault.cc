@@ -60,10 +60,12 @@ Vault::Keys Vault::for_writing() {
   throw Error(Fault::no_key, "the store's password has been changed; give the new one");
 }
 
-Vault::Keys Vault::if_open() {
-  if (const std::scoped_lock lock(mutex_); !keys_ && !password_.is_given) return nullptr;
-  return available();
+bool Vault::is_open() {
+  const std::scoped_lock lock(mutex_);
+  return keys_ != nullptr;
 }
+
+Vault::Keys Vault::if_open() { return password_.is_given || is_open() ? available() : nullptr; }
 
 Vault::Keys Vault::if_writable() {
   const Keys keys = if_open();
@@ -84,13 +86,14 @@ void Vault::require_password_expected() {
 
 void Vault::check(const log::Head& head) {
   require_password_expected();
-  if (!head.keys || !if_open()) return;
-  const Keys keys = for_writing();
+  if (!head.keys) return;
+  if (if_open()) for_writing();
   const std::string note = "settings serial " + to_hex(head.keys->ids.front());
   const auto known = static_cast<uint64_t>(state_.notes.number(note));
   const std::optional<Signature>& signature = head.settings_signature;
-  const bool is_genuine = signature ? signature->serial >= known && keys->verify(settings_statement(head), *signature)
-                                    : known == 0 && has_initial_settings(head);
+  const bool is_genuine = signature
+                              ? signature->serial >= known && head.keys->verify(settings_statement(head), *signature)
+                              : known == 0 && has_initial_settings(head);
   if (!is_genuine) {
     throw Error(Fault::damaged,
                 "the store's settings were changed without its password; look at them with `gitkv config`, and set one "

@@ -30,10 +30,12 @@ class Vault {
   /// These are null where `for_reading` and `for_writing` would have to ask for a password, or fail for want of one.
   Keys if_open();
   Keys if_writable();
+  /// Whether the password has been tried, and has worked.
+  bool is_open();
   /// Takes the keys that this process has just published.
   void adopt(Keyring keys);
 
-  /// Throws unless a password that was given is the store's, and then unless the settings are signed with it.
+  /// Throws unless a password that was given is the store's, and the settings are signed.
   void check(const log::Head& head);
   void require_password_expected();
   static Signature sign_settings(const Keyring& keys, const log::Head& head);

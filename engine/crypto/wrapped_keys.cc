@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "engine/record/json_fields.h"
@@ -31,6 +32,7 @@ WrappedKeys WrappedKeys::decode(std::string_view text) {
     WrappedKeys keys{
         .sealed = json.at("sealed").get<bool>(),
         .since = json.at("since").get<Revision>(),
+        .signer = decode_bytes(json.at("signer")),
         .cost = {scrypt.at("n").get<uint64_t>(), scrypt.at("r").get<uint64_t>(), scrypt.at("p").get<uint64_t>()},
         .salt = decode_bytes(scrypt.at("salt")),
         .ciphertext = decode_bytes(json.at("wrapped"))};
@@ -45,6 +47,7 @@ std::string WrappedKeys::encode() const {
   Json json{{"version", kVersion},
             {"sealed", sealed},
             {"since", since},
+            {"signer", to_base64url(signer)},
             {"scrypt", {{"n", cost.n}, {"r", cost.r}, {"p", cost.p}, {"salt", to_base64url(salt)}}},
             {"wrapped", to_base64url(ciphertext)}};
   for (const std::string& id : ids) json["ids"].push_back(to_base64url(id));
@@ -53,11 +56,27 @@ std::string WrappedKeys::encode() const {
 
 bool WrappedKeys::continues(const WrappedKeys& known) const {
   if (ids.size() <= known.ids.size()) return *this == known;
-  return sealed == known.sealed && since == known.since && std::equal(known.ids.begin(), known.ids.end(), ids.begin());
+  return sealed == known.sealed && since == known.since && signer == known.signer &&
+         std::equal(known.ids.begin(), known.ids.end(), ids.begin());
+}
+
+bool WrappedKeys::verify(std::string_view statement, const Signature& signature) const {
+  // One file operation checks the same few many times, and each check takes a tenth of a millisecond.
+  thread_local std::array<std::string, 31> verified;
+  const std::string message = signed_message(statement, signature.serial);
+  const std::string question = fmt::format("{} {}{}{}", signature.tag.size(), signature.tag, signer, message);
+  std::string& slot = verified.at(std::hash<std::string>()(question) % verified.size());
+  if (slot != question && crypto::verify(signer, message, signature.tag)) slot = question;
+  return slot == question;
+}
+
+std::string WrappedKeys::signed_message(std::string_view statement, uint64_t serial) {
+  return fmt::format("{} {}", serial, statement);
 }
 
 std::string WrappedKeys::context() const {
-  std::string text = fmt::format("gitkv keys {} {} {}", kVersion, sealed ? "sealed" : "open", since.number);
+  std::string text =
+      fmt::format("gitkv keys {} {} {} {}", kVersion, sealed ? "sealed" : "open", since.number, to_base64url(signer));
   for (const std::string& id : ids) text += " " + to_base64url(id);
   return text;
 }

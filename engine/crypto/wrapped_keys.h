@@ -17,6 +17,9 @@ struct WrappedKeys {
 
   /// Whether these are the `known` keys, perhaps with later ones added.
   [[nodiscard]] bool continues(const WrappedKeys& known) const;
+  /// Whether somebody with the password signed the statement.
+  [[nodiscard]] bool verify(std::string_view statement, const Signature& signature) const;
+  static std::string signed_message(std::string_view statement, uint64_t serial);
   /// The public fields that the wrapping authenticates.
   [[nodiscard]] std::string context() const;
   bool operator==(const WrappedKeys&) const = default;
@@ -26,6 +29,8 @@ struct WrappedKeys {
   Revision since;
   /// One for each password that the store has had, oldest first.
   std::vector<std::string> ids;
+  /// The public key of all signatures, so that a machine with no password can check them too.
+  std::string signer;
   ScryptCost cost;
   std::string salt;
   std::string ciphertext;

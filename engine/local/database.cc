@@ -6,6 +6,7 @@
 
 #include <thread>
 
+#include <unordered_map>
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 
@@ -23,6 +24,9 @@ constexpr const char* kSettings = R"(
   PRAGMA journal_size_limit = 20000000;
 )";
 
+/// While a thread has one, its other queries see the database as it was when that began.
+thread_local int open_queries = 0;
+
 /// SQLite's own handler sleeps for up to 100 ms at a time, far longer than most transactions take.
 int wait_for_other_writer(void* /*unused*/, int attempts) {
   constexpr int kAttemptsMax = 120'000;
@@ -32,19 +36,40 @@ int wait_for_other_writer(void* /*unused*/, int attempts) {
 
 }  // namespace
 
+struct Database::Connection {
+  Connection() = default;
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() {
+    for (const auto& [sql, idle] : statements) {
+      for (sqlite3_stmt* statement : idle) sqlite3_finalize(statement);
+    }
+    sqlite3_close(handle);
+  }
+
+  sqlite3* handle = nullptr;
+  std::recursive_mutex mutex;
+  std::unordered_map<const char*, std::vector<sqlite3_stmt*>> statements;
+};
+
 Database::Rows::Rows(Database& database, const char* sql)
-    : database_(database), lock_(database.mutex_), idle_(database.statements_[sql]) {
+    : database_(database),
+      connection_(database.is_in_transaction() ? *database.writer_ : *database.reader_),
+      lock_(connection_.mutex),
+      idle_(connection_.statements[sql]) {
   if (idle_.empty()) {
-    const int code = sqlite3_prepare_v3(database.connection_, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement_, nullptr);
-    if (code != SQLITE_OK) database.fail(code);
+    const int code = sqlite3_prepare_v3(connection_.handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement_, nullptr);
+    if (code != SQLITE_OK) database.fail(connection_, code);
   } else {
     statement_ = idle_.back();
     idle_.pop_back();
   }
+  ++open_queries;
 }
 
 Database::Rows::Rows(Rows&& other) noexcept
     : database_(other.database_),
+      connection_(other.connection_),
       lock_(std::move(other.lock_)),
       idle_(other.idle_),
       statement_(std::exchange(other.statement_, nullptr)) {}
@@ -54,11 +79,12 @@ Database::Rows::~Rows() {
   sqlite3_reset(statement_);
   sqlite3_clear_bindings(statement_);
   idle_.push_back(statement_);
+  --open_queries;
 }
 
 bool Database::Rows::next() {
   const int code = sqlite3_step(statement_);
-  if (code != SQLITE_ROW && code != SQLITE_DONE) database_.fail(code);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) database_.fail(connection_, code);
   return code == SQLITE_ROW;
 }
 
@@ -75,19 +101,18 @@ void Database::Rows::bind(std::string_view bytes) {
   // A null pointer would bind NULL.
   const int code = sqlite3_bind_blob64(statement_, ++bound_, bytes.empty() ? "" : bytes.data(), bytes.size(),
                                        copies_parameters_ ? SQLITE_TRANSIENT : SQLITE_STATIC);
-  if (code != SQLITE_OK) database_.fail(code);
+  if (code != SQLITE_OK) database_.fail(connection_, code);
 }
 
 void Database::Rows::bind_integer(int64_t number) { sqlite3_bind_int64(statement_, ++bound_, number); }
 
-Database::Database(Path path, const char* schema) : path_(std::move(path)) {
+Database::Database(Path path, const char* schema)
+    : path_(std::move(path)), writer_(std::make_unique<Connection>()), reader_(std::make_unique<Connection>()) {
   // Two processes that switch a new file to WAL mode at once would fail each other.
   const FileLock opening(Path(path_) += "-opening", {});
-  const int code = sqlite3_open_v2(path_.c_str(), &connection_,
-                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
-  if (code != SQLITE_OK) fail(code);
-  sqlite3_busy_handler(connection_, wait_for_other_writer, nullptr);
-  run_script(kSettings);
+  counter_.emplace(Path(path_) += "-commits");
+  open(*writer_);
+  open(*reader_);
   const int64_t version = number("PRAGMA user_version");
   if (version == 0) {
     run_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
@@ -100,27 +125,36 @@ Database::Database(Path path, const char* schema) : path_(std::move(path)) {
   journal_ = File(Path(path_) += "-wal", O_RDONLY);
 }
 
-Database::~Database() {
-  for (const auto& [sql, idle] : statements_) {
-    for (sqlite3_stmt* statement : idle) sqlite3_finalize(statement);
-  }
-  sqlite3_close(connection_);
+Database::~Database() = default;
+
+void Database::open(Connection& connection) {
+  int code = sqlite3_open_v2(path_.c_str(), &connection.handle,
+                             SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  if (code == SQLITE_OK) code = sqlite3_busy_handler(connection.handle, wait_for_other_writer, nullptr);
+  if (code == SQLITE_OK) code = sqlite3_exec(connection.handle, kSettings, nullptr, nullptr, nullptr);
+  if (code != SQLITE_OK) fail(connection, code);
 }
 
 void Database::transact(const std::function<void()>& work) {
-  const std::scoped_lock lock(mutex_);
-  if (in_transaction_) return work();
-  query("BEGIN IMMEDIATE").next();
-  in_transaction_ = true;
+  if (is_in_transaction()) return work();
+  const std::scoped_lock lock(writer_->mutex);
+  transacting_thread_ = std::this_thread::get_id();
+  uint64_t commit = 0;
+  const auto end = [&] {
+    counter_->end(commit);
+    transacting_thread_ = std::thread::id();
+  };
   try {
+    query("BEGIN IMMEDIATE").next();
     work();
+    commit = counter_->begin();
     query("COMMIT").next();
   } catch (...) {
-    in_transaction_ = false;
-    sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+    sqlite3_exec(writer_->handle, "ROLLBACK", nullptr, nullptr, nullptr);
+    end();
     throw;
   }
-  in_transaction_ = false;
+  end();
   ++commits_;
 }
 
@@ -145,7 +179,14 @@ void Database::sync() {
   commits_synced_ = covered;
 }
 
-uint64_t Database::version() { return commits_ + number("PRAGMA data_version"); }
+uint64_t Database::version() {
+  const std::optional<uint64_t> stable = stable_version();
+  return stable ? *stable : --unstable_versions_;
+}
+
+std::optional<uint64_t> Database::stable_version() const {
+  return is_in_transaction() || open_queries > 0 ? std::nullopt : counter_->settled();
+}
 
 uint64_t Database::used_bytes() {
   return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
@@ -157,21 +198,21 @@ bool Database::shrink() {
 }
 
 bool Database::empty_journal() {
-  const std::scoped_lock lock(mutex_);
-  sqlite3_busy_timeout(connection_, 200);
-  const int code = sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
-  sqlite3_busy_handler(connection_, wait_for_other_writer, nullptr);
+  const std::scoped_lock lock(writer_->mutex);
+  sqlite3_busy_timeout(writer_->handle, 200);
+  const int code = sqlite3_wal_checkpoint_v2(writer_->handle, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_handler(writer_->handle, wait_for_other_writer, nullptr);
   return code == SQLITE_OK;
 }
 
 void Database::run_script(const char* sql) {
-  const int code = sqlite3_exec(connection_, sql, nullptr, nullptr, nullptr);
-  if (code != SQLITE_OK) fail(code);
+  const int code = sqlite3_exec(writer_->handle, sql, nullptr, nullptr, nullptr);
+  if (code != SQLITE_OK) fail(*writer_, code);
 }
 
-void Database::fail(int code) const {
+void Database::fail(const Connection& connection, int code) const {
   const std::string shown = printable(path_.parent_path().native());
-  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(connection_) : 0;
+  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(connection.handle) : 0;
   if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
     throw Error(Fault::no_space, "the disk that holds " + shown + " is full; free some space");
   }
@@ -179,7 +220,7 @@ void Database::fail(int code) const {
     throw Error(Fault::damaged, "the local state in " + shown + " is corrupt; move it aside to start afresh from the " +
                                     "repository, without any writes that were still queued");
   }
-  throw Error(Fault::io, "cannot use the local state in " + shown + ": " + sqlite3_errmsg(connection_));
+  throw Error(Fault::io, "cannot use the local state in " + shown + ": " + sqlite3_errmsg(connection.handle));
 }
 
 }  // namespace gitkv::local

@@ -6,24 +6,29 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
+
 #include <vector>
 
+#include <thread>
 #include "engine/base/file.h"
 #include "engine/git/object.h"
+#include "engine/local/commit_counter.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace gitkv::local {
 
-/// One SQLite connection, shared by this process's threads; other processes have their own.
+/// An SQLite database, shared by this process's threads, and by other processes. A query outside a transaction has a
+/// connection of its own, and so never waits for one.
 ///
 /// A committed transaction survives the death of the process. It survives a power cut once `sync` has returned.
 /// Statements are cached by the address of their text, which must be a literal.
 class Database {
  public:
-  /// A query's results. It locks the database against other threads, so it should not live long.
+  struct Connection;
+
+  /// A query's results. It locks its connection against other threads, so it should not live long.
   class Rows {
    public:
     Rows(Rows&& other) noexcept;
@@ -52,6 +57,7 @@ class Database {
     void bind_integer(int64_t number);
 
     Database& database_;
+    Connection& connection_;
     std::unique_lock<std::recursive_mutex> lock_;
     /// Those with the same text that no other query is using.
     std::vector<sqlite3_stmt*>& idle_;
@@ -98,21 +104,27 @@ class Database {
   void transact(const std::function<void()>& work);
   /// Flushes all that was committed. Threads that call it together share one flush.
   void sync();
+  [[nodiscard]] bool is_in_transaction() const { return transacting_thread_ == std::this_thread::get_id(); }
   /// Changes whenever any process commits.
   uint64_t version();
+  /// If it is the same before one query and before another, they give the same result. Nothing where that can't be
+  /// told.
+  [[nodiscard]] std::optional<uint64_t> stable_version() const;
   [[nodiscard]] uint64_t used_bytes();
   /// Gives free pages back to the filesystem, and empties the journal. False if other processes kept it from that.
   bool shrink();
 
  private:
   bool empty_journal();
-  [[noreturn]] void fail(int code) const;
+  void open(Connection& connection);
+  [[noreturn]] void fail(const Connection& connection, int code) const;
 
   Path path_;
-  sqlite3* connection_ = nullptr;
-  std::recursive_mutex mutex_;
-  std::unordered_map<const char*, std::vector<sqlite3_stmt*>> statements_;
-  bool in_transaction_ = false;
+  std::unique_ptr<Connection> writer_;
+  std::unique_ptr<Connection> reader_;
+  std::atomic<std::thread::id> transacting_thread_;
+  std::optional<CommitCounter> counter_;
+  std::atomic<uint64_t> unstable_versions_ = 0;
   std::atomic<uint64_t> commits_ = 0;
 
   std::mutex sync_mutex_;

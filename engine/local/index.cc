@@ -70,8 +70,10 @@ void Index::set_position(const log::Position& position) {
 }
 
 std::optional<Record> Index::find(const Uuid& uuid) {
-  Database::Rows rows = database_.query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit);
-  return rows.next() ? read_record(rows, 0) : std::optional<Record>();
+  return recent_.get(database_, uuid, [&] {
+    Database::Rows rows = database_.query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit);
+    return rows.next() ? read_record(rows, 0) : std::optional<Record>();
+  });
 }
 
 std::optional<Entry> Index::published(const Uuid& uuid) {
@@ -88,9 +90,26 @@ void Index::set_published(const Entry& entry) {
         published = ?3, revision = ?4, name = iif(last_change, name, ?1), blob = iif(last_change, blob, ?5),
         expires = iif(last_change, expires, ?6), queued = iif(last_change, queued, NULL),
         last_change = nullif(last_change, 0))",
-                    row_name(entry), entry.key.uuid().key_commit, encode_entry(entry),
+                    name_of(entry), entry.key.uuid().key_commit, encode_entry(entry),
                     entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry),
                     last_day(entry));
+}
+
+void Index::fill_in_bulk(const std::function<void()>& fill) {
+  database_.run_script("DROP INDEX records_by_name");
+  fill();
+  database_.run_script("CREATE INDEX records_by_name ON records (name, expires)");
+}
+
+std::string Index::name_of(const Entry& entry) const {
+  std::string name = row_name(entry);
+  if (name.front() != kUnnamed) return name;
+  if (std::optional<std::string> disguised = name_sealed ? name_sealed(entry.key) : std::nullopt)
+    return std::move(*disguised);
+  // One that another process has given it stays, or that one's listing could miss it.
+  Database::Rows rows =
+      database_.query("SELECT name FROM records WHERE uuid = ? AND name < ?", entry.key.uuid().key_commit, name);
+  return rows.next() ? std::string(rows.bytes(0)) : name;
 }
 
 void Index::forget(const Uuid& uuid) {
@@ -122,7 +141,7 @@ void Index::set_queued(const Entry& entry, ChangeId last_change) {
   database_.execute(R"(
       INSERT INTO records (name, uuid, queued, last_change, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET name = ?1, queued = ?3, last_change = ?4, blob = ?5, expires = ?6)",
-                    row_name(entry), entry.key.uuid().key_commit, encode_entry(entry), last_change, blob_of(entry),
+                    name_of(entry), entry.key.uuid().key_commit, encode_entry(entry), last_change, blob_of(entry),
                     last_day(entry));
 }
 
@@ -132,7 +151,7 @@ void Index::clear_queued(const Key& key) {
       UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, expires = ?, queued = NULL,
         last_change = NULL
       WHERE uuid = ?)",
-                    row_name(entry), encode_entry(Entry(key)), blob_of(entry), last_day(entry), key.uuid().key_commit);
+                    name_of(entry), encode_entry(Entry(key)), blob_of(entry), last_day(entry), key.uuid().key_commit);
 }
 
 void Index::show_unlogged(const std::vector<Entry>& entries) {
@@ -148,12 +167,12 @@ void Index::show_unlogged(const std::vector<Entry>& entries) {
 
 std::vector<Value> Index::next_values(ValueCursor& cursor, size_t count_max) {
   Database::Rows rows = database_.query(R"(
-      SELECT revision, name, published FROM records
-      WHERE revision IS NOT NULL AND (revision, name) > (?, ?) ORDER BY revision, name LIMIT ?)",
-                                        cursor.revision.number, cursor.name, count_max);
+      SELECT revision, uuid, published FROM records WHERE revision IS NOT NULL AND (revision, uuid) > (?, ?)
+      ORDER BY revision, uuid LIMIT ?)",
+                                        cursor.revision.number, cursor.uuid, count_max);
   std::vector<Value> values;
   while (rows.next()) {
-    cursor = {{static_cast<uint64_t>(rows.integer(0))}, std::string(rows.bytes(1))};
+    cursor = {{static_cast<uint64_t>(rows.integer(0))}, rows.id(1)};
     values.push_back(decode_entry(rows.bytes(2), Trust::ours).value);
   }
   return values;

@@ -30,6 +30,8 @@ class Index {
   std::optional<Entry> published(const Uuid& uuid);
 
   void set_published(const Entry& entry);
+  /// Runs `fill`, which sets a great many entries, and only then sorts their names. Call it in a transaction.
+  void fill_in_bulk(const std::function<void()>& fill);
   void forget(const Uuid& uuid);
   /// The entries whose last day is before `day`, but for those with queued changes.
   std::vector<Entry> expired_before(ExpiryDay day, size_t count_max = std::string::npos);
@@ -49,16 +51,22 @@ class Index {
   /// The published values in order of revision, after the one that `cursor` stands at, which it moves on.
   struct ValueCursor {
     Revision revision;
-    std::string name;
+    ObjectId uuid;
   };
   std::vector<Value> next_values(ValueCursor& cursor, size_t count_max);
   /// Visits every published entry, and holds no lock while it does.
   void for_each_published(const std::function<void(const Entry&)>& visit);
 
+  /// Gives the row of a sealed key its name, if this process can.
+  std::function<std::optional<std::string>(const Key&)> name_sealed;
+
  private:
+  [[nodiscard]] std::string name_of(const Entry& entry) const;
+
   Database& database_;
   Notes& notes_;
   Safeguards& safeguards_;
+  Recent<Uuid, std::optional<Record>> recent_;
 };
 
 /// Rows are sorted by a name that starts with one of these letters.

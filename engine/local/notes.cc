@@ -5,8 +5,10 @@
 namespace gitkv::local {
 
 std::optional<std::string> Notes::get(std::string_view name) {
-  Database::Rows rows = database_.query("SELECT text FROM notes WHERE name = ?", name);
-  return rows.next() ? std::string(rows.bytes(0)) : std::optional<std::string>();
+  return texts_.get(database_, std::string(name), [&] {
+    Database::Rows rows = database_.query("SELECT text FROM notes WHERE name = ?", name);
+    return rows.next() ? std::string(rows.bytes(0)) : std::optional<std::string>();
+  });
 }
 
 void Notes::set(std::string_view name, const std::optional<std::string>& text) {
@@ -18,11 +20,13 @@ void Notes::set(std::string_view name, const std::optional<std::string>& text) {
 int64_t Notes::number(std::string_view name) { return parse_integer<int64_t>(get(name).value_or("")).value_or(0); }
 
 std::optional<log::Position> Notes::position(std::string_view name) {
-  const std::optional<std::string> note = get(name);
-  if (!note) return std::nullopt;
-  std::string_view head = *note;
-  const ObjectId commit = ObjectId::from_hex(take_until(head, ' ')).value_or(ObjectId());
-  return log::Position{commit, log::decode_head(head)};
+  return positions_.get(database_, std::string(name), [&]() -> std::optional<log::Position> {
+    const std::optional<std::string> note = get(name);
+    if (!note) return std::nullopt;
+    std::string_view head = *note;
+    const ObjectId commit = ObjectId::from_hex(take_until(head, ' ')).value_or(ObjectId());
+    return log::Position{commit, log::decode_head(head)};
+  });
 }
 
 void Notes::set_position(std::string_view name, const log::Position& position) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/local/database.h"
+#include "engine/local/recent.h"
 #include "engine/log/head.h"
 
 namespace gitkv::local {
@@ -26,6 +27,8 @@ class Notes {
 
  private:
   Database& database_;
+  Recent<std::string, std::optional<std::string>> texts_;
+  Recent<std::string, std::optional<log::Position>> positions_;
 };
 
 }  // namespace gitkv::local

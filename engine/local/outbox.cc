@@ -32,6 +32,15 @@ void start_afresh(const std::optional<Entry>& seen, Change& change, Time time) {
   if (change.base) change.base = Base::of(seen);
 }
 
+/// Gives the change a base if it has none, and returns the entry that it is to be applied to.
+std::optional<Record> base_on(const std::optional<Record>& seen, Change& change) {
+  const Time time = wall_time();
+  const bool has_expired = seen && seen->has_expired_by(ExpiryDay::of(time));
+  if (!change.base) change.base = has_expired ? Base() : Base::of(seen);
+  if (!change.base->blob) start_afresh(seen, change, time);
+  return has_expired && !change.base->blob ? std::nullopt : seen;
+}
+
 std::vector<Queued> read_all(Database::Rows rows) {
   std::vector<Queued> all;
   while (rows.next()) all.push_back(read_queued(rows));
@@ -69,16 +78,19 @@ WriteId Outbox::add(std::vector<Edit> edits) {
   return write;
 }
 
+Entry Outbox::preview(const std::optional<Record>& seen, Change change, const std::optional<Value>& content) {
+  const std::optional<Record> start = base_on(seen, change);
+  Entry after = changed(start, change, wall_time(), content);
+  check_xattr_size(after.xattrs);
+  return after;
+}
+
 void Outbox::queue(const WriteId& write, Edit edit) {
   const Uuid uuid = edit.change.key.uuid();
   const std::optional<Record> seen = index_.find(uuid);
-  const Time time = wall_time();
-  const bool has_expired = seen && seen->has_expired_by(ExpiryDay::of(time));
-  if (!edit.change.base) edit.change.base = has_expired ? Base() : Base::of(seen);
-  if (!edit.change.base->blob) start_afresh(seen, edit.change, time);
+  const std::optional<Record> start = base_on(seen, edit.change);
   if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
-  const std::optional<Record> start = has_expired && !edit.change.base->blob ? std::nullopt : seen;
-  const Entry after = changed(start, edit.change, time, value_after_append(start, edit));
+  const Entry after = changed(start, edit.change, wall_time(), value_after_append(start, edit));
   check_xattr_size(after.xattrs);
 
   Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
@@ -236,15 +248,20 @@ void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId thr
     for (auto rows = database_.query("SELECT DISTINCT writer FROM outbox WHERE id <= ?", through); rows.next();) {
       writers.emplace_back(rows.bytes(0));
     }
+    std::set<ChangeId> carriers;
     for (const log::Receipt& receipt : receipts) {
       if (std::ranges::find(writers, receipt.writer) == writers.end()) continue;
       for (const Queued& queued : read_all(
                database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
                                through, receipt.writer, receipt.sequence))) {
         const bool is_refused = std::ranges::count(receipt.refused, queued.write.sequence) != 0;
-        if (is_refused && !queued.exact) {
-          reject(queued.write,
-                 "it is plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
+        if ((is_refused && !queued.exact) || carriers.contains(queued.id)) {
+          // It goes into the next change to its key, and must not leave with that unless it replaces the value.
+          for (const Queued& next : read_all(database_.query("SELECT * FROM outbox WHERE previous = ?", queued.id))) {
+            if (next.change.action == Action::update && !next.change.value) carriers.insert(next.id);
+          }
+          set_aside(find(queued.id).value(),
+                    "it involves plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
           continue;
         }
         drop(queued);

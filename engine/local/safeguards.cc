@@ -10,6 +10,10 @@ constexpr std::string_view kKeysNote = "keys";
 }  // namespace
 
 std::shared_ptr<const crypto::WrappedKeys> Safeguards::keys() {
+  return recent_.get(database_, 0, [&] { return read_keys(); });
+}
+
+std::shared_ptr<const crypto::WrappedKeys> Safeguards::read_keys() {
   const std::optional<std::string> text = notes_.get(kKeysNote);
   if (!text) return nullptr;
   const std::scoped_lock lock(mutex_);

@@ -21,8 +21,11 @@ class Safeguards {
   void forget();
 
  private:
+  std::shared_ptr<const crypto::WrappedKeys> read_keys();
+
   Database& database_;
   Notes& notes_;
+  Recent<int, std::shared_ptr<const crypto::WrappedKeys>> recent_;
   std::mutex mutex_;
   std::string decoded_from_;
   std::shared_ptr<const crypto::WrappedKeys> keys_;

@@ -9,8 +9,8 @@ constexpr const char* kSchema = R"(
   CREATE TABLE notes (name BLOB PRIMARY KEY, text BLOB NOT NULL) WITHOUT ROWID;
 
   CREATE TABLE records (
-    name BLOB PRIMARY KEY,  -- A shelf and the key, as it is seen here.
-    uuid BLOB NOT NULL UNIQUE,
+    uuid BLOB PRIMARY KEY,
+    name BLOB NOT NULL,     -- A shelf and the key, as it is seen here. 
     blob BLOB,              -- Of the value that is seen here.
     expires INTEGER,        -- Likewise.
     revision INTEGER,       -- Of the published entry, if that has a value.
@@ -18,6 +18,7 @@ constexpr const char* kSchema = R"(
     published BLOB,         -- Entries, encoded as in the log.
     queued BLOB
   ) WITHOUT ROWID;
+  CREATE INDEX records_by_name ON records (name, expires);
   CREATE INDEX records_unlogged ON records (last_change) WHERE last_change = 0;
   CREATE INDEX records_by_revision ON records (revision) WHERE revision IS NOT NULL;
   CREATE INDEX records_by_expiry ON records (expires) WHERE expires IS NOT NULL;
@@ -48,15 +49,10 @@ constexpr const char* kSchema = R"(
 
   CREATE TABLE refusals (writer BLOB NOT NULL, sequence INTEGER NOT NULL, rejection BLOB);
 
-  CREATE TABLE drafts (
-    writer BLOB, number INTEGER, kept_at INTEGER NOT NULL, blob BLOB, size INTEGER NOT NULL, change BLOB NOT NULL,
-    PRIMARY KEY (writer, number)
-  ) WITHOUT ROWID;
-
   CREATE VIEW evictable AS
     SELECT id, size, blob IN (SELECT blob FROM records WHERE blob IS NOT NULL) AS in_use FROM cached
     WHERE blob NOT IN (SELECT blob FROM outbox WHERE blob IS NOT NULL
-                       UNION SELECT blob FROM drafts WHERE blob IS NOT NULL
+                       
                        UNION SELECT blob FROM records WHERE queued IS NOT NULL AND blob IS NOT NULL)
 )";
 

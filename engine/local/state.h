@@ -24,7 +24,7 @@ struct State {
   Versions versions{database, notes};
   ValueCache cache;
   Outbox outbox{database, notes, index, cache, writer};
-  Drafts drafts{database, cache, outbox, writer};
+  Drafts drafts{database, notes, index, outbox, directory, writer};
 };
 
 }  // namespace gitkv::local

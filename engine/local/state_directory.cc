@@ -15,7 +15,16 @@ Path StateDirectory::path_for(const Path& root, const Address& address) {
   return root / (name + "-" + git::hash_object(git::ObjectType::blob, address.text).hex().substr(0, 16));
 }
 
-StateDirectory::StateDirectory(Path path) : path_(std::move(path)) { make_directories(presence(), 0700); }
+StateDirectory::StateDirectory(Path path) : path_(std::move(path)) {
+  make_directories(presence(), 0700);
+  make_directories(journal("").parent_path(), 0700);
+}
+
+std::vector<std::string> StateDirectory::journal_writers() const {
+  std::vector<std::string> writers;
+  for (const auto& item : files::directory_iterator(journal(""))) writers.push_back(item.path().filename());
+  return writers;
+}
 
 FileLock StateDirectory::announce(const std::string& writer) const {
   // Locked before it has its name, or another process could find it free and remove it.

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <vector>
 #include "engine/base/file.h"
 #include "engine/git/address.h"
 
@@ -20,6 +21,10 @@ class StateDirectory {
   [[nodiscard]] Path database() const { return path_ / "state.db"; }
   /// Held by whichever process is pushing.
   [[nodiscard]] Path publisher_lock() const { return path_ / "publisher"; }
+
+  /// Where a long-running process keeps its drafts, and those that have such a file.
+  [[nodiscard]] Path journal(const std::string& writer) const { return path_ / "drafts" / writer; }
+  [[nodiscard]] std::vector<std::string> journal_writers() const;
 
   /// Says that the long-running process `writer` is here, for as long as the lock lives.
   [[nodiscard]] FileLock announce(const std::string& writer) const;

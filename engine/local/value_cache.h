@@ -32,11 +32,11 @@ class ValueCache {
   /// Says that values may have become free to evict.
   void note_unpinned(uint64_t bytes) { unchecked_bytes_ += bytes; }
   /// Evicts down to the limit, if enough has been added to make a look worthwhile: first values that no record has,
-  /// then the oldest. What a queued write or a draft needs is neither counted nor evicted.
+  /// then the oldest. What a queued write needs is neither counted nor evicted.
   void trim();
   /// As `trim`, for the last time: it looks if anything was added at all.
   void trim_finally();
-  /// Drops the values that no record has now, and no queued write or draft needs.
+  /// Drops the values that no record has now, and no queued write needs.
   void drop_unused();
   /// Says that values have been erased or encrypted, so that State::scrub_if_due must drop their bytes.
   void note_erasure() { notes_.set_number(kScrubNote, -1); }

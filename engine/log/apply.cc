@@ -32,7 +32,14 @@ class Applier {
   bool may_publish(const Change& change) {
     const crypto::WrappedKeys* keys = state_.keys();
     if (keys != nullptr && keys->sealed) return change.key.is_sealed() && !change.writes_plaintext();
-    return !exposes(change) || state_.can_encrypt();
+    // A value that is being encrypted must not undo a newer change, and leave that as a plaintext loser.
+    const bool displaces_plaintext =
+        change.erases_plaintext && has_moved_on(change) && !current_for(change).value_or(Entry(change.key)).encrypted;
+    return !(displaces_plaintext || exposes(change)) || state_.can_encrypt();
+  }
+
+  bool has_moved_on(const Change& change) {
+    return change.writes_value() && change.base.value_or(Base()).blob != Base::of(current_for(change)).blob;
   }
 
   /// Whether it brings plaintext where ciphertext is due. Readers check the signatures.
@@ -40,18 +47,19 @@ class Applier {
     if (state_.keys() == nullptr || !change.writes_plaintext()) return false;
     const std::optional<Entry> logged = find(change.key.uuid());
     if (logged && logged->encrypted) return !change.off || change.encrypt != false;
-    if (change.off || (logged && logged->off)) return false;
+    if (const auto source = change.renamed_from ? find(*change.renamed_from) : std::nullopt;
+        source && source->encrypted)
+      return true;
+    if ((change.off && !change.inherits_off) || (logged && logged->exists() && logged->off)) return false;
     for (const Key& key : directories_above(change.key)) {
       const std::optional<Entry> directory = find(key.uuid());
       if (directory && (directory->encrypted || directory->off)) return directory->encrypted;
     }
-    return true;
+    return !change.off;
   }
 
   bool needs_password(const Change& change) {
-    const bool grows_another_value =
-        change.grown_from && change.base.value_or(Base()).blob != Base::of(current_for(change)).blob;
-    return (grows_another_value || exposes(change)) && state_.can_encrypt();
+    return ((change.grown_from && has_moved_on(change)) || exposes(change)) && state_.can_encrypt();
   }
 
   Change encrypted(const Change& change) { return state_.encrypt(change, current_for(change)); }
@@ -86,8 +94,12 @@ class Applier {
         moved_on && change.writes_value() && !extends && after.value.blob != Base::of(current).blob;
     if (change.writes_value() && !extends && !(change.grown_from && !moved_on)) after.grown_since.reset();
     add(std::move(after), logged);
-    if (in_conflict && (exists || change.action == Change::Action::update))
-      add_loser(change.key, exists ? current : std::nullopt);
+    if (!in_conflict || (!exists && change.action != Change::Action::update)) return;
+    std::optional<Entry> lost = exists ? current : std::nullopt;
+    if (lost && lost->value.is_plaintext() && change.erases_plaintext && state_.can_encrypt()) {
+      lost = changed(lost, state_.encrypt(Change::copy_of(*lost, lost->key), std::nullopt), time_);
+    }
+    add_loser(change.key, lost);
   }
 
   /// `lost` is nothing if a delete lost.

@@ -88,6 +88,9 @@ std::set<size_t> fold(std::vector<Queued>& queue) {
     Queued& earlier = queue[earlier_at];
     if (is_first || earlier.exact || later.exact || later.queued_at - earlier.queued_at > kFoldWindow) continue;
     if (is_rename(earlier.change)) continue;
+    // A directory that is replaced keeps its `off`, and one that is made again must not.
+    if (earlier.change.action == Change::Action::remove && earlier.change.key.space() == Key::Space::directory)
+      continue;
     later.change = merge(std::move(earlier.change), std::move(later.change));
     later.queued_at = earlier.queued_at;
     folded.insert(earlier_at);
@@ -105,7 +108,7 @@ Batch take_batch(std::vector<Queued> queue, BatchLimit limit, std::optional<Time
   queue.erase(queue.begin() + static_cast<ptrdiff_t>(end), queue.end());
 
   Batch batch{.changes = end, .last_change = queue.back().id, .is_retry = queue.front().rejection.has_value()};
-  const std::set<size_t> folded = fold(queue);
+  const std::set<size_t> folded = limit.folds ? fold(queue) : std::set<size_t>();
   for (size_t at = 0; at < end; ++at) {
     if (batch.writes.empty() || batch.writes.back().id != queue[at].write)
       batch.writes.push_back({queue[at].write, {}});

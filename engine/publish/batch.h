@@ -13,6 +13,8 @@ constexpr std::chrono::milliseconds kLinger{300};
 struct BatchLimit {
   size_t changes = 1;
   uint64_t bytes = 32 << 20;
+  /// Not where a write may be refused for its plaintext: those that were folded into it would be lost.
+  bool folds = true;
 };
 
 /// The writes for one push.

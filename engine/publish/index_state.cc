@@ -35,7 +35,8 @@ Change IndexState::encrypt(const Change& change, const std::optional<Entry>& cur
     }
   } else if (grows && !(current && current->exists())) {
     // A change of encryption alone doesn't bring back what has been deleted.
-    if (kept > 0 && kept == bytes.size()) return Change(change.key, Change::Action::check);
+    if (change.grown_from && change.base.value_or(Base()).blob && kept == bytes.size())
+      return Change(change.key, Change::Action::check);
     bytes.erase(0, kept);
   }
   if (change.writes_plaintext()) state_.note_erasure();

@@ -46,6 +46,7 @@ Publisher::Publisher(local::State& state, git::Remote& remote, read::LogFollower
     : state_(state),
       remote_(remote),
       follower_(follower),
+      vault_(vault),
       committer_(state, remote, follower, values, vault, tail_limit),
       hand_edits_(state, remote),
       sizer_(HostLimits::of(remote.address()).refs_per_push) {}
@@ -98,7 +99,8 @@ bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patie
     const local::ChangeId first = state_.outbox.first();
     if (first == 0 || first > last) return {};
     constexpr size_t kLookahead = 16;
-    return take_batch(state_.outbox.peek(changes + kLookahead), {.changes = changes},
+    return take_batch(state_.outbox.peek(changes + kLookahead),
+                      {.changes = changes, .folds = !vault_.wrapped() || vault_.if_writable()},
                       lingering ? wall_time() : std::optional<Time>());
   };
   if (next_batch(1).writes.empty()) return false;

@@ -57,6 +57,7 @@ class Publisher {
   local::State& state_;
   git::Remote& remote_;
   read::LogFollower& follower_;
+  crypto::Vault& vault_;
   Committer committer_;
   HandEdits hand_edits_;
 

@@ -39,6 +39,7 @@ Change merge(Change earlier, Change later) {
   const bool earlier_saw_value = earlier.action != update || earlier.writes_value();
   later.base = earlier.base = earlier_saw_value ? earlier.base : later.base;
   later.erases_plaintext = earlier.erases_plaintext |= later.erases_plaintext;
+  later.retired_serial = earlier.retired_serial = std::max(earlier.retired_serial, later.retired_serial);
   if (later.writes_plaintext() && !later.encrypt && earlier.encrypt == false) later.encrypt = false;
   if (earlier_saw_value && later.grown_from) later.grown_from = earlier.grown_from;
   if (later.action == replace && !later.renamed_from) later.renamed_from = earlier.renamed_from;
@@ -57,8 +58,10 @@ Change merge(Change earlier, Change later) {
     earlier.append = std::move(earlier.append).value_or("") + *later.append;
   }
   if (later.encrypt || later.off || (later.value && later.value->is_encrypted())) {
+    const bool had_off = earlier.off.has_value();
     earlier.encrypt = later.encrypt;
     earlier.off = later.off;
+    earlier.inherits_off = later.inherits_off && (earlier.inherits_off || !had_off);
   }
   earlier.derived &= later.derived;
   override_with(earlier.kind, later.kind);
@@ -79,7 +82,9 @@ void change_expiry(const std::optional<Entry>& before, const Change& change, Tim
     after.ttl = change.base->ttl;
   }
   after.ttl = change.ttl.value_or(after.ttl);
-  if (after.ttl && change.writes_value()) after.expires = ExpiryDay::of(time + *after.ttl);
+  const bool only_converts =
+      change.value && change.grown_from && change.grown_from == change.value->plain_size && after.exists();
+  if (after.ttl && change.writes_value() && !only_converts) after.expires = ExpiryDay::of(time + *after.ttl);
   after.expires = change.expires.value_or(after.expires);
   if (before)
     after.retired_day =
@@ -90,13 +95,13 @@ void change_encryption(const std::optional<Entry>& before, const Change& change,
   if (before) {
     after.encrypted = before->encrypted;
     after.retired_serial = before->retired_serial;
-    if (after.exists()) after.off = before->off;
+    if (after.exists() == before->exists()) after.off = before->off;
   }
   if (change.encrypt == true || (change.value && change.value->is_encrypted())) {
     after.encrypted = true;
     after.off.reset();
-  } else if (change.off && after.exists() && (!after.encrypted || change.encrypt == false) &&
-             !after.value.is_encrypted()) {
+    after.retired_serial = std::max(after.retired_serial, change.retired_serial);
+  } else if (change.off && (!after.encrypted || change.encrypt == false) && !after.value.is_encrypted()) {
     after.encrypted = false;
     after.off = change.off;
   }
@@ -118,7 +123,7 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
   const bool creates = change.action == replace || (change.action == update && change.writes_value());
   if (keeps || creates || change.action == remove) change_expiry(before, change, time, after);
   if (!keeps && !creates) {
-    change_encryption(before, Change(change.key), after);
+    change_encryption(before, change.action == remove && change.off ? change : Change(change.key), after);
     return after;
   }
 

@@ -75,6 +75,10 @@ struct Change {
   /// In the outbox, false says that the writer knowingly decrypts the key.
   std::optional<bool> encrypt;
   std::optional<Signature> off;
+  /// The writer asked for no plaintext, but took it from the key or its directory, which may have changed since.
+  bool inherits_off = false;
+  /// No `off` up to this serial is to hold again, even one that the log has forgotten.
+  uint64_t retired_serial = 0;
   /// Ciphertext can't be appended to. This says that the plaintext is the base's up to here, and then an append.
   std::optional<uint32_t> grown_from;
   /// The key's plaintext versions are to be erased.

@@ -22,7 +22,7 @@ std::string encode_extras(const Entry& entry) {
   write_optional(extras, "grown_since", entry.grown_since);
   write_optional(extras, "commit", entry.commit);
   if (entry.derived) extras["derived"] = true;
-  if (entry.encrypted) extras["encrypted"] = true;
+  if (entry.encrypted && !entry.value.is_encrypted()) extras["encrypted"] = true;
   write_optional(extras, "plain_size", entry.value.plain_size);
   write_optional(extras, "off", entry.off);
   if (entry.retired_serial != 0) extras["retired_serial"] = entry.retired_serial;
@@ -41,8 +41,8 @@ void decode_extras(std::string_view text, Entry& entry) {
   read_optional(extras, "grown_since", entry.grown_since);
   read_optional(extras, "commit", entry.commit);
   entry.derived = extras.value("derived", false);
-  entry.encrypted = extras.value("encrypted", false);
   read_optional(extras, "plain_size", entry.value.plain_size);
+  entry.encrypted = entry.value.is_encrypted() || extras.value("encrypted", false);
   read_optional(extras, "off", entry.off);
   entry.retired_serial = extras.value("retired_serial", uint64_t{0});
   if (extras.contains("name")) entry.key = entry.key.with_name_box(decode_bytes(extras["name"]));
@@ -131,6 +131,8 @@ std::string encode_change(const Change& change) {
   if (change.value) write_optional(json, "plain_size", change.value->plain_size);
   write_optional(json, "encrypt", change.encrypt);
   write_optional(json, "off", change.off);
+  if (change.inherits_off) json["inherits_off"] = true;
+  if (change.retired_serial != 0) json["retired_serial"] = change.retired_serial;
   write_optional(json, "grown_from", change.grown_from);
   if (change.erases_plaintext) json["erases_plaintext"] = true;
   return json.dump();
@@ -166,6 +168,8 @@ Change decode_change(std::string_view text) {
     if (change.value) read_optional(json, "plain_size", change.value->plain_size);
     read_optional(json, "encrypt", change.encrypt);
     read_optional(json, "off", change.off);
+    change.inherits_off = json.value("inherits_off", false);
+    change.retired_serial = json.value("retired_serial", uint64_t{0});
     read_optional(json, "grown_from", change.grown_from);
     change.erases_plaintext = json.value("erases_plaintext", false);
     return change;

@@ -35,13 +35,14 @@ class Staging {
     std::vector<Key> keys;
     const bool is_sealed = store.protection() == Store::Protection::sealed;
     Progress progress("Queueing", size());
-    values_.rewind();
+    uint64_t offset = 0;
     store.together([&] {
       for (Change& change : changes_) {
         keys.push_back(change.key = store.bind(std::move(change.key)));
         if (is_sealed) change.encrypt.reset();
         const std::optional<std::string> value =
-            change.value ? values_.read_exactly(change.value->size) : std::optional<std::string>();
+            change.value ? values_.read_at(offset, change.value->size) : std::optional<std::string>();
+        offset += value ? value->size() : 0;
         store.write({edit_for(std::move(change), value)});
         progress.show(keys.size());
       }

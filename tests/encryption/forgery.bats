@@ -94,3 +94,35 @@ unreadable() {
   fails_with "this store has none" fresh put k "$MARKER"
   nowhere "$MARKER"
 }
+
+@test "a machine with no password believes no forged off or setting" {
+  new_store
+  on m set / encrypt=on
+  forge . "$(cut -f 1-10 <<<"$(entry_of '""/')")"$'\t{"off":[1,"AAAA"]}'
+  without_password fails_with password fresh put k "$MARKER"
+  forge '.settings.history = "off"'
+  without_password fails_with "settings were changed" fresh gc
+}
+
+@test "an old off neither decrypts the present value, nor holds again once the log has forgotten it" {
+  new_store
+  on m put --plain k open
+  off=$(entry_of '"k"' | cut -f 11)
+  on m rm k
+  on m purge k
+  on m put k "$MARKER"
+  entry=$(entry_of '"k"')
+  forge . "$(cut -f 1-10 <<<"$entry")"$'\t'"$(jq -c ".plain_size = ${#MARKER}" <<<"$off")"
+  GITKV_NEW_PASSWORD=$GITKV_PASSWORD fresh passwd --rekey
+  run -1 in_objects "$MARKER"
+  on n sync
+  forge . "$(with_value "$entry" planted "$off")"
+  fails_with "ciphertext is due" on m get k
+}
+
+@test "a sealed record's mode can't be opened up" {
+  on m init --encrypt
+  on m put k secret
+  forge . "$(in_repo show gitkv:changes.tsv | awk -F '\t' -v OFS='\t' '{ $6 = 777; sub(/"user.mode"/, "\"user.other\"", $11); print }')"
+  is "$(fresh stat k --json | jq -r .mode)" 600
+}

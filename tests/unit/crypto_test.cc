@@ -18,12 +18,13 @@ TEST_CASE("the recorded vectors open") {
   CHECK_FALSE(Keyring::unwrap(wrapped, "another"));
   const Keyring keys = Keyring::unwrap(wrapped, recorded["password"].get<std::string>()).value();
   for (const Json& item : recorded["ciphertexts"]) {
-    CHECK(keys.decrypt(item["uuid"].get<Uuid>(), item["field"].get<std::string>(), decode_bytes(item["ciphertext"])) == item["plaintext"].get<std::string>());
+    CHECK(keys.decrypt(item["uuid"].get<Uuid>(), item["field"].get<std::string>(), decode_bytes(item["ciphertext"])) ==
+          item["plaintext"].get<std::string>());
   }
   for (const Json& item : recorded["signatures"]) {
     const auto signature = item["signature"].get<Signature>();
-    CHECK(keys.verify(item["statement"].get<std::string>(), signature));
-    CHECK_FALSE(keys.verify(item["statement"].get<std::string>(), {signature.serial + 1, signature.tag}));
+    CHECK(wrapped.verify(item["statement"].get<std::string>(), signature));
+    CHECK_FALSE(wrapped.verify(item["statement"].get<std::string>(), {signature.serial + 1, signature.tag}));
   }
   for (const Json& item : recorded["sealed_keys"]) {
     CHECK(Key::from_string(keys.hash("key", item["key"].get<std::string>())).uuid() == item["uuid"].get<Uuid>());
@@ -60,8 +61,12 @@ TEST_CASE("the keys of an old password open nothing that is written later") {
 }
 
 TEST_CASE("tools' temp files are known by their names") {
-  const auto is_of = [](std::string_view name, std::string_view original) { return std::ranges::count(originals_of(name), original) != 0; };
-  for (const char* name : {".k.json.swp", "k.json~", "k.json.tmp", "#k.json#", ".#k.json", ".k.json.Xy12Ab", "k.json.4711"}) CHECK(is_of(name, "k.json"));
+  const auto is_of = [](std::string_view name, std::string_view original) {
+    return std::ranges::count(originals_of(name), original) != 0;
+  };
+  for (const char* name :
+       {".k.json.swp", "k.json~", "k.json.tmp", "#k.json#", ".#k.json", ".k.json.Xy12Ab", "k.json.4711"})
+    CHECK(is_of(name, "k.json"));
   CHECK(is_of(".env.swp", ".env"));
   CHECK_FALSE(is_of("id.pub", "id"));
   CHECK_FALSE(is_of("report-2027", "report"));
