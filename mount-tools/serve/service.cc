@@ -1,0 +1,70 @@
+#include "mount-tools/serve/service.h"
+
+#include <algorithm>
+
+#include "mount-tools/serve/failures.h"
+#include "mount-tools/serve/values.h"
+
+namespace gitkv::serve {
+namespace {
+
+/// A JSON body is held several times over while it is read and answered.
+constexpr uint64_t kObjectBytesMax = 16 << 20;
+
+}  // namespace
+
+Service::Service(Store& store, Options options) : options_(std::move(options)), records_(store, options_.max_age) {}
+
+std::vector<Route> Service::make_routes() {
+  using In = const Request&;
+  using Name = std::string_view;
+  const std::vector<std::string_view> reading{"timestamp", "json-key"};
+  const std::vector<std::string_view> writing{"ttl", "expires", "no-wait", "json-key"};
+  // clang-format off
+  return {
+      {"GET", "/object/", reading, [this](In request, Name name) { return objects_.get(request, name); }},
+      {"POST", "/object", writing, [this](In request, Name) { return objects_.post(request); }, kObjectBytesMax},
+      {"GET", "/kv/", reading, [this](In request, Name name) { return get_value(records_, request, name); }},
+      {"PUT", "/kv/", writing, [this](In request, Name name) { return put_value(records_, request, name); },
+       kValueBytesMax},
+      {"DELETE", "/kv/", {"no-wait", "json-key"},
+       [this](In request, Name name) { return delete_value(records_, request, name); }},
+      {"GET", "/kv", {"prefix", "limit", "cursor", "timestamp"},
+       [this](In request, Name) { return scan(records_, request); }},
+      {"GET", "/watch", {"prefix", "since"}, [this](In request, Name) { return watchers_.start(request); }},
+      {"GET", "/metrics", {},
+       [this](In, Name) { return metrics_.report(records_.store().status(), watchers_.count()); }},
+  };
+  // clang-format on
+}
+
+uint64_t Service::admit(const Request& request) {
+  options_.guard.check(request);
+  if (Guard::is_preflight(request)) return 0;
+  if (options_.read_only && !request.only_reads()) throw Refusal(Code::forbidden, "the server runs with --read-only");
+  const Route* route = find_route(routes_, request);
+  if (route == nullptr) throw no_route(routes_, request);
+  route->check(request);
+  return route->body_bytes_max;
+}
+
+Response Service::answer(const Request& request) {
+  if (Guard::is_preflight(request)) return finish(request, Guard::allow_preflight());
+  const Route& route = *find_route(routes_, request);
+  return finish(request, route.answer(request, std::string_view(request.path).substr(route.path.size())));
+}
+
+Response Service::explain(const Request& request, const std::exception& failure) {
+  return finish(request, response_for(failure));
+}
+
+Response Service::finish(const Request& request, Response response) {
+  const auto is_about_caching = [](const auto& header) { return std::string_view(header.first) == "Cache-Control"; };
+  if (std::ranges::none_of(response.headers, is_about_caching)) response.add({{"Cache-Control", "no-store"}});
+  options_.guard.protect(request, response);
+  const Route* route = find_route(routes_, request);
+  metrics_.count(route != nullptr ? std::string_view(route->name) : "other", response.code, now() - request.arrived);
+  return response;
+}
+
+}  // namespace gitkv::serve
