@@ -1,5 +1,7 @@
 #include "mount-tools/serve/answer_cache.h"
 
+#include <utility>
+
 namespace gitkv::serve {
 namespace {
 

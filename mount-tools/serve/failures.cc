@@ -7,7 +7,7 @@
 namespace gitkv::serve {
 namespace {
 
-/// No Fault gives 404, which only ever means that a key is absent.
+/// No Fault gives 404, which a client takes to mean that the key is absent.
 Code code_for(Fault fault) {
   switch (fault) {
     case Fault::invalid:

@@ -4,6 +4,8 @@
 #include <microhttpd.h>
 #include <poll.h>
 
+#include <utility>
+
 #include "engine/base/error.h"
 #include "engine/base/handle.h"
 

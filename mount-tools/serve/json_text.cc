@@ -1,6 +1,7 @@
 #include "mount-tools/serve/json_text.h"
 
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"

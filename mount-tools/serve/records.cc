@@ -66,6 +66,8 @@ Records::Records(Store& store, Duration max_age)
 Key Records::key(const Request& request, std::string_view name) {
   if (request.flag("json-key")) return Key::from_json(name);
   if (const std::optional<Uuid> uuid = Uuid::parse(name)) {
+    // Another machine may just have made it.
+    if (!store_.key_of(*uuid)) request.only_reads() ? freshen_for_miss(request) : freshen_for_write(request);
     if (const std::optional<Key> known = store_.key_of(*uuid); known && known->space() == Key::Space::record)
       return *known;
   }
@@ -82,7 +84,22 @@ void Records::freshen(const Request& request) {
 }
 
 void Records::freshen(const Request& request, Duration age) {
+  if (const Duration past = wall_time() - store_.last_refresh(); past >= 0s && past < age) return;
   refresh_.await_run_after(request.arrived - age, request.patience);
+}
+
+void Records::freshen_for_miss(const Request& request) {
+  freshen(request);
+  freshen(request, max_age_);
+}
+
+void Records::freshen_for_write(const Request& request) {
+  if (request.flag("no-wait")) return;
+  try {
+    refresh_.await_run_after(request.arrived, request.patience.within(3s));
+  } catch (const Error&) {
+    // It can be queued all the same.
+  }
 }
 
 Catalog Records::catalog(const Request& request) {
@@ -94,7 +111,7 @@ Catalog Records::catalog(const Request& request) {
 Record Records::find(const Request& request, const Key& key) {
   std::optional<Record> found = catalog(request).find(key.uuid());
   if (!found && !moment_asked(request)) {
-    freshen(request, max_age_);
+    freshen_for_miss(request);
     found = store_.find(key.uuid());
   }
   if (!found) throw no_such_key(key);
@@ -118,7 +135,7 @@ Records::Written Records::put(const Request& request, const Key& key, std::strin
     return edit;
   });
   const std::optional<Record> found = store_.find(key.uuid());
-  if (found && found->mtime == made->mtime) return {found->queued ? code : Code::ok, *found, true};
+  if (found && found->mtime == made->mtime) return {found->queued ? Code::accepted : Code::ok, *found, true};
   // Another write has followed. This one's own revision was no later than the last that is published.
   const std::optional<Entry> last = store_.find_published(key.uuid()).entry;
   made->published = last ? last->published : wall_time();
@@ -128,7 +145,7 @@ Records::Written Records::put(const Request& request, const Key& key, std::strin
 Code Records::remove(const Request& request, const Key& key) {
   return write(request, key, [&](const std::optional<Entry>& current) {
     if (!current) {
-      freshen(request, max_age_);
+      freshen_for_miss(request);
       throw no_such_key(key);
     }
     Edit removal{Change(key, Change::Action::remove), std::nullopt};
@@ -142,16 +159,10 @@ Code Records::write(const Request& request, const Key& key, const Editor& edit_o
     write_exactly(request, key, edit_over);
     return Code::ok;
   }
-  const bool waits = !request.flag("no-wait");
-  try {
-    // Or it would be in conflict with a write that had finished before it began.
-    if (waits) refresh_.await_run_after(request.arrived, request.patience.within(3s));
-  } catch (const Error&) {
-    // It can be queued all the same.
-  }
+  freshen_for_write(request);
   store_.write({edit_over(store_.find(key.uuid()))});
   store_.flush();
-  return waits ? await_publication(request, key) : Code::accepted;
+  return request.flag("no-wait") ? Code::accepted : await_publication(request, key);
 }
 
 void Records::write_exactly(const Request& request, const Key& key, const Editor& edit_over) {

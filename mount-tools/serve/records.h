@@ -45,6 +45,10 @@ class Records {
 
  private:
   using Editor = std::function<Edit(const std::optional<Entry>& current)>;
+  /// Only the repository can say that a key is missing.
+  void freshen_for_miss(const Request& request);
+  /// If it can; or the write would be in conflict with one that had finished before it began.
+  void freshen_for_write(const Request& request);
   Code write(const Request& request, const Key& key, const Editor& edit_over);
   void write_exactly(const Request& request, const Key& key, const Editor& edit_over);
   Code await_publication(const Request& request, const Key& key);

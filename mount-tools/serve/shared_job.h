@@ -3,7 +3,9 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <optional>
 
+#include "engine/base/error.h"
 #include "engine/base/patience.h"
 
 namespace gitkv::serve {
@@ -13,21 +15,22 @@ class SharedJob {
  public:
   explicit SharedJob(std::function<void(const Patience&)> job) : job_(std::move(job)) {}
 
-  /// Returns once a run that began after `since` has succeeded. Throws if the caller's own run fails.
-  void await_run_after(Instant since, const Patience& patience) {
-    std::unique_lock turn(running_, std::defer_lock);
-    const auto is_done = [&] { return last_good_start_.load() > since; };
-    if (!patience.await([&] { return is_done() || turn.try_lock(); })) patience.check();
-    if (is_done()) return;
-    const Instant start = now();
-    job_(patience);
-    last_good_start_ = start;
-  }
+  /// Returns once a run that began after `since` has succeeded. A failure is shared too, for a moment, so that a host
+  /// in trouble isn't asked once for every request.
+  void await_run_after(Instant since, const Patience& patience);
 
  private:
+  struct Failure {
+    Error error;
+    Instant start;
+    Instant stands_until;
+  };
+
   std::function<void(const Patience&)> job_;
-  std::mutex running_;
   std::atomic<Instant> last_good_start_ = Instant::min();
+  /// Held for a run, and guards the failure.
+  std::mutex running_;
+  std::optional<Failure> failure_;
 };
 
 }  // namespace gitkv::serve

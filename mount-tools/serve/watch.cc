@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <thread>
+#include <utility>
 
 #include "mount-tools/describe.h"
 #include "mount-tools/units.h"

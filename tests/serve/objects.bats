@@ -160,9 +160,12 @@ setup() {
   on n put k new
   ask /object/k -H 'Cache-Control: no-cache'
   answered 200 new
+  on n put made-now 1
+  ask "/object/$(gitkv uuid made-now)" -H 'Cache-Control: no-cache'
+  answered 200 made-now
   serve_http
   start_server o --max-age 1h
-  ask /object/k -H 'Cache-Control: max-age=0'
+  value_is k '"new"'
   go_offline
   ask /object/k -H 'Cache-Control: max-age=3600'
   answered 200 new
