@@ -10,7 +10,23 @@ constexpr size_t kAnswerBytesMax = 64 << 10;
 /// What the headers and the table take for each answer, roughly.
 constexpr size_t kOverheadBytes = 512;
 
+/// Whether its path alone decides the answer.
+bool is_plain_read(const Request& request) {
+  return request.method == "GET" && request.parameters.empty() && !request.header("Cache-Control") &&
+         !request.header("If-Match") && !request.header("If-None-Match");
+}
+
 }  // namespace
+
+Response AnswerCache::answer(const Request& request, const std::function<Response()>& make) {
+  if (!is_plain_read(request)) return make();
+  // Read first, so that an answer is never older than its version.
+  const uint64_t version = store_.version();
+  if (std::optional<Response> kept = find(request.path, version)) return std::move(*kept);
+  Response response = make();
+  if (response.may_be_kept) keep(request.path, version, response);
+  return response;
+}
 
 std::optional<Response> AnswerCache::find(const std::string& path, uint64_t version) {
   const std::scoped_lock lock(mutex_);

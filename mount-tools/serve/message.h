@@ -97,6 +97,8 @@ struct Response {
   Stream stream;
   /// For HEAD and 304: the size of the body that is left out.
   std::optional<uint64_t> size_left_out;
+  /// By the server until the store changes, and by a client that revalidates it.
+  bool may_be_kept = false;
 };
 
 /// The items of a header that is a list, trimmed.

@@ -20,31 +20,26 @@ std::string object_of(const Record& record, std::string_view value, bool is_json
 
 }  // namespace
 
-Response Objects::get(const Request& request, std::string_view name) {
-  const bool is_plain = request.parameters.empty() && !request.header("Cache-Control");
-  const uint64_t version = records_.store().version();
-  if (std::optional<Response> known = is_plain ? answers_.find(request.path, version) : std::nullopt)
-    return std::move(*known);
-
-  const Record record = records_.find(request, records_.key(request, name));
+Response get_object(Records& records, const Request& request, std::string_view name) {
+  const Record record = records.find(request, records.key(request, name));
   request.reserve(kCopiesOfValue * record.value.size);
-  const Bytes value = records_.read(request, record);
+  const Bytes value = records.read(request, record);
   // A marked value may since have been overwritten with anything, through a mount.
   const bool is_json = is_marked_as_json(record) && is_json_but_no_string(*value);
   Response response = Response::json(object_of(record, *value, is_json));
-  response.add(headers_of(records_.store(), record));
-  if (is_plain) answers_.keep(request.path, version, response);
+  response.add(headers_of(records.store(), record));
+  response.may_be_kept = true;
   return response;
 }
 
-Response Objects::post(const Request& request) {
+Response post_object(Records& records, const Request& request) {
   const Member member = only_member(request.body);
   const bool is_json = !member.json.starts_with('"');
   const std::string text = is_json ? "" : json_unquote(member.json);
   const std::string_view value = is_json ? member.json : text;
-  const Records::Written written = records_.put(request, records_.key(request, member.name), value, is_json);
+  const Records::Written written = records.put(request, records.key(request, member.name), value, is_json);
   Response response = Response::json(object_of(written.record, value, is_json), written.code);
-  if (written.stands) response.add(headers_of(records_.store(), written.record));
+  if (written.stands) response.add(headers_of(records.store(), written.record));
   return response;
 }
 

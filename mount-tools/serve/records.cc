@@ -46,7 +46,7 @@ bool is_marked_as_json(const Entry& entry) {
 }
 
 Headers headers_of(Store& store, const Record& record) {
-  Headers headers{{"Cache-Control", "private, no-cache"}, {"Gitkv-UUID", record.key.uuid().text()}};
+  Headers headers{{"Gitkv-UUID", record.key.uuid().text()}};
   if (record.queued) {
     headers.emplace_back("Gitkv-State", store.state_of(record));
   } else {

@@ -1,8 +1,7 @@
 #include "mount-tools/serve/service.h"
 
-#include <algorithm>
-
 #include "mount-tools/serve/failures.h"
+#include "mount-tools/serve/objects.h"
 #include "mount-tools/serve/values.h"
 
 namespace gitkv::serve {
@@ -22,8 +21,8 @@ std::vector<Route> Service::make_routes() {
   const std::vector<std::string_view> writing{"ttl", "expires", "no-wait", "json-key"};
   // clang-format off
   return {
-      {"GET", "/object/", reading, [this](In request, Name name) { return objects_.get(request, name); }},
-      {"POST", "/object", writing, [this](In request, Name) { return objects_.post(request); }, kObjectBytesMax},
+      {"GET", "/object/", reading, [this](In request, Name name) { return get_object(records_, request, name); }},
+      {"POST", "/object", writing, [this](In request, Name) { return post_object(records_, request); }, kObjectBytesMax},
       {"GET", "/kv/", reading, [this](In request, Name name) { return get_value(records_, request, name); }},
       {"PUT", "/kv/", writing, [this](In request, Name name) { return put_value(records_, request, name); },
        kValueBytesMax},
@@ -51,7 +50,8 @@ uint64_t Service::admit(const Request& request) {
 Response Service::answer(const Request& request) {
   if (Guard::is_preflight(request)) return finish(request, Guard::allow_preflight());
   const Route& route = *find_route(routes_, request);
-  return finish(request, route.answer(request, std::string_view(request.path).substr(route.path.size())));
+  const std::string_view name = std::string_view(request.path).substr(route.path.size());
+  return finish(request, answers_.answer(request, [&] { return route.answer(request, name); }));
 }
 
 Response Service::explain(const Request& request, const std::exception& failure) {
@@ -59,8 +59,7 @@ Response Service::explain(const Request& request, const std::exception& failure)
 }
 
 Response Service::finish(const Request& request, Response response) {
-  const auto is_about_caching = [](const auto& header) { return std::string_view(header.first) == "Cache-Control"; };
-  if (std::ranges::none_of(response.headers, is_about_caching)) response.add({{"Cache-Control", "no-store"}});
+  response.headers.emplace_back("Cache-Control", response.may_be_kept ? "private, no-cache" : "no-store");
   options_.guard.protect(request, response);
   const Route* route = find_route(routes_, request);
   metrics_.count(route != nullptr ? std::string_view(route->name) : "other", response.code, now() - request.arrived);

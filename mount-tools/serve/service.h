@@ -1,9 +1,9 @@
 #pragma once
 
+#include "mount-tools/serve/answer_cache.h"
 #include "mount-tools/serve/guard.h"
 #include "mount-tools/serve/http_server.h"
 #include "mount-tools/serve/metrics.h"
-#include "mount-tools/serve/objects.h"
 #include "mount-tools/serve/routes.h"
 #include "mount-tools/serve/watch.h"
 
@@ -31,7 +31,7 @@ class Service final : public Handler {
 
   Options options_;
   Records records_;
-  Objects objects_{records_};
+  AnswerCache answers_{records_.store()};
   Watchers watchers_{records_, options_.watchers_max};
   Metrics metrics_;
   std::vector<Route> routes_ = make_routes();

@@ -37,7 +37,7 @@ std::optional<Key> key_at_cursor(Store& store, const Request& request) {
 
 Response get_value(Records& records, const Request& request, std::string_view name) {
   const Record record = records.find(request, records.key(request, name));
-  Response response{.headers = headers_of(records.store(), record)};
+  Response response{.headers = headers_of(records.store(), record), .may_be_kept = true};
   // Never a type that a browser would run or render.
   response.add({{"Content-Type", is_marked_as_json(record) ? kJsonType : "application/octet-stream"},
                 {"ETag", etag_of(record)}});
