@@ -100,6 +100,8 @@ void run(Invocation& invocation) {
     // A known store is served meanwhile, and upkeep says what is wrong.
     if (!is_passing(error) || !store.is_known()) throw;
   }
+  if (!store.unlock() && store.protection() != Store::Protection::none)
+    warn("without the store's password, encrypted records can't be read or written");
 
   const StopSignal& stop = stop_on_signals();
   store.start_upkeep({.max_age = max_age, .report = warn});

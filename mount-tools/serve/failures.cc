@@ -14,6 +14,7 @@ Code code_for(Fault fault) {
     case Fault::name_too_long:
     case Fault::bad_encoding:
       return Code::bad_request;
+    case Fault::no_key:
     case Fault::not_permitted:
     case Fault::read_only:
       return Code::forbidden;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/crypto/primitives.h"
 #include "mount-tools/serve/listener.h"
 
 namespace gitkv::serve {
@@ -12,7 +13,7 @@ void require_token(const Request& request, const std::string& token) {
   const std::string header = request.header("Authorization").value_or("");
   std::string_view given = header;
   const bool is_bearer = lowercase(take_until(given, ' ')) == "bearer";
-  if (is_bearer && equal_in_constant_time(trim(given), token)) return;
+  if (is_bearer && crypto::are_equal(trim(given), token)) return;
   throw Refusal(Code::unauthorized,
                 is_bearer ? "the token is wrong" : "send the server's token in the header Authorization: Bearer TOKEN",
                 {{"WWW-Authenticate", "Bearer realm=\"gitkv\""}});

@@ -28,7 +28,7 @@ Response get_object(Records& records, const Request& request, std::string_view n
   const bool is_json = is_marked_as_json(record) && is_json_but_no_string(*value);
   Response response = Response::json(object_of(record, *value, is_json));
   response.add(headers_of(records.store(), record));
-  response.may_be_kept = true;
+  response.may_be_kept = !record.value.is_encrypted();
   return response;
 }
 

@@ -64,14 +64,14 @@ Records::Records(Store& store, Duration max_age)
       publish_([&store](const Patience& patience) { store.publish(patience); }) {}
 
 Key Records::key(const Request& request, std::string_view name) {
-  if (request.flag("json-key")) return Key::from_json(name);
+  if (request.flag("json-key")) return store_.bind(Key::from_json(name));
   if (const std::optional<Uuid> uuid = Uuid::parse(name)) {
     // Another machine may just have made it.
     if (!store_.key_of(*uuid)) request.only_reads() ? freshen_for_miss(request) : freshen_for_write(request);
     if (const std::optional<Key> known = store_.key_of(*uuid); known && known->space() == Key::Space::record)
       return *known;
   }
-  return Key::from_string(name);
+  return store_.bind(Key::from_string(name));
 }
 
 void Records::freshen(const Request& request) {
@@ -120,7 +120,7 @@ Record Records::find(const Request& request, const Key& key) {
 
 Bytes Records::read(const Request& request, const Record& record) {
   request.reserve(record.value.size);
-  return store_.read(record.value, request.patience);
+  return store_.read(record, request.patience);
 }
 
 Records::Written Records::put(const Request& request, const Key& key, std::string_view value, bool is_json) {
@@ -128,6 +128,7 @@ Records::Written Records::put(const Request& request, const Key& key, std::strin
   const Code code = write(request, key, [&](const std::optional<Entry>& current) {
     Edit edit = tools::put_over(current, key, value);
     mark(edit.change, current, is_json);
+    if (request.flag("plain")) edit.change.encrypt = false;
     for (const char* name : kExpirySettings) {
       if (const auto setting = request.parameter(name)) apply_setting(edit.change, name, setting, wall_time());
     }

@@ -37,13 +37,13 @@ std::optional<Key> key_at_cursor(Store& store, const Request& request) {
 
 Response get_value(Records& records, const Request& request, std::string_view name) {
   const Record record = records.find(request, records.key(request, name));
-  Response response{.headers = headers_of(records.store(), record), .may_be_kept = true};
+  Response response{.headers = headers_of(records.store(), record), .may_be_kept = !record.value.is_encrypted()};
   // Never a type that a browser would run or render.
   response.add({{"Content-Type", is_marked_as_json(record) ? kJsonType : "application/octet-stream"},
                 {"ETag", etag_of(record)}});
   if (Preconditions(request).is_not_modified(record)) response.code = Code::not_modified;
   if (response.code == Code::not_modified || request.method == "HEAD") {
-    response.size_left_out = record.value.size;
+    response.size_left_out = record.value.content_size();
   } else {
     response.body = records.read(request, record);
   }

@@ -95,6 +95,8 @@ class Watcher {
 }  // namespace
 
 Response Watchers::start(const Request& request) {
+  // This throws in a sealed store without the password, where no key could be named or matched.
+  records_.store().bind(Key::from_string(""));
   const auto watcher =
       std::make_shared<Watcher>(feed_, places_, request.parameter("prefix").value_or(""), starting_point(request));
   return {.headers = {{"Content-Type", "text/event-stream"}, {"X-Accel-Buffering", "no"}},

@@ -41,3 +41,14 @@ member() { jq -c "$1" body; }
 value_is() { ask "/object/$1" && answered 200 && is "$(member .value)" "$2"; }
 # metric_is NAME VALUE
 metric_is() { ask /metrics && is "$(awk -v name="$1" 'index($0, name " ") == 1 { print $NF }' body)" "$2"; }
+
+# scanned QUERY: the keys of all its pages.
+scanned() {
+  local cursor=''
+  while
+    ask "/kv?$1&cursor=$cursor"
+    member '.records[].key'
+    cursor=$(jq -r '.next // ""' body)
+    [[ -n $cursor ]]
+  do :; done
+}

@@ -142,17 +142,6 @@ setup() {
   value_is doc '[1]'
 }
 
-# scanned QUERY: the keys of all its pages.
-scanned() {
-  local cursor=''
-  while
-    ask "/kv?$1&cursor=$cursor"
-    member '.records[].key'
-    cursor=$(jq -r '.next // ""' body)
-    [[ -n $cursor ]]
-  do :; done
-}
-
 @test "a scan gives each key once, in the order of ls, at any page size" {
   printf '{"key": %s, "value": "v"}\n' '"a"' '"a/b"' '"a//c"' '"a/d"' '"a b"' '""' '"b"' '"b/"' 7 '[1]' '{"id":1}' | on m import -
   printf '{"key": "a/%s", "kind": "directory"}\n' c1 c2 c3 | on m import -
