@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/record/expiry.h"
+#include "engine/record/properties.h"
 #include "mount-tools/expectation.h"
 #include "mount-tools/serve/preconditions.h"
 
@@ -128,9 +129,8 @@ Records::Written Records::put(const Request& request, const Key& key, std::strin
   const Code code = write(request, key, [&](const std::optional<Entry>& current) {
     Edit edit = tools::put_over(current, key, value);
     mark(edit.change, current, is_json);
-    if (request.flag("plain")) edit.change.encrypt = false;
-    for (const char* name : kExpirySettings) {
-      if (const auto setting = request.parameter(name)) apply_setting(edit.change, name, setting, wall_time());
+    for (const char* name : kProperties) {
+      if (const auto setting = request.parameter(name)) set_property(edit.change, name, setting, wall_time());
     }
     made = changed(current, edit.change, wall_time());
     return edit;

@@ -18,7 +18,7 @@ std::vector<Route> Service::make_routes() {
   using In = const Request&;
   using Name = std::string_view;
   const std::vector<std::string_view> reading{"timestamp", "json-key"};
-  const std::vector<std::string_view> writing{"ttl", "expires", "plain", "no-wait", "json-key"};
+  const std::vector<std::string_view> writing{"ttl", "expires", "encrypt", "no-wait", "json-key"};
   // clang-format off
   return {
       {"GET", "/object/", reading, [this](In request, Name name) { return get_object(records_, request, name); }},

@@ -9,7 +9,7 @@ load serve
   GITKV_PASSWORD=sesame start_server m
   post '{"secret": ["marker"]}'
   answered 200
-  put 'open?plain' shown
+  put 'open?encrypt=off' shown
   for path in /object/secret /kv/secret; do
     ask $path
     answered 200 '["marker"]'

@@ -1,4 +1,4 @@
-# /object: JSON values, the past, and what an answer to a write promises.
+# The path /object: JSON values, the past, and what an answer to a write promises.
 
 load ../support/common
 load serve

@@ -1,4 +1,4 @@
-# /kv: bytes, conditions, expiry and the scan.
+# The path /kv: bytes, conditions, expiry and the scan.
 
 load ../support/common
 load serve

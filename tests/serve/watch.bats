@@ -1,4 +1,4 @@
-# /watch: server-sent events.
+# The path /watch: server-sent events.
 
 load ../support/common
 load serve

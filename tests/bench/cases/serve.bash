@@ -38,7 +38,7 @@ new_store served --layout packed
 seq "$count" | awk '{ printf "{\"key\": \"key-%d\", \"value\": \"%0100d\"}\n", $1, $1 }' | on m import - --timeout 10m >/dev/null
 start_server m
 
-rate warming "$URL" GET /object/key-
+curl -sS --fail --oauth2-bearer "$GITKV_SERVE_TOKEN" "$URL/object/key-[1-$count]" >warmed
 for _ in $(rounds 3); do
   rate threads "${empty[threads]}" GET /object/key-
   rate epoll "${empty[epoll]}" GET /object/key-
@@ -47,7 +47,7 @@ for _ in $(rounds 3); do
 done
 for _ in $(rounds 3); do rate put "$URL" PUT /kv/new- value; done
 sample memory "$(peak_memory "$SERVER")"
-stop_server
+stop_server TERM
 
 what="Warm \`GET /object\` among $(grouped "$count") keys, 16 connections"
 versus "$what" requests/s object "libmicrohttpd, empty handler, a thread a connection" threads 0.5
