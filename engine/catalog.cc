@@ -113,6 +113,36 @@ void Catalog::scan(std::string_view prefix, const Visitor& visit) const {
   });
 }
 
+std::vector<Record> Catalog::page(std::string_view prefix, const std::optional<Key>& after, size_t count_max) const {
+  // Names are compared without their shelves, so that those of paths and of other strings interleave.
+  const std::string last = after ? plain_row_name(*after) : "";
+  const std::string passed = after ? just_after(sealing_->disguise(last.substr(1), last.front() == kPaths)) : "";
+  std::vector<Row> found;
+  const auto take = [&](const std::string& start, const std::string& least) {
+    const size_t wanted = found.size() + count_max;
+    for (std::string from = std::max(start, start.front() + least); found.size() < wanted;) {
+      std::vector<Row> rows = read(from, end_of(start), count_max);
+      if (rows.empty()) return;
+      from = just_after(rows.back().name);
+      for (Row& row : rows) {
+        if (row.record.is_record() && row.record.key.string().value_or("").starts_with(prefix))
+          found.push_back(std::move(row));
+      }
+    }
+  };
+  const bool is_past_strings = last.starts_with(kOtherJson);
+  if (!is_past_strings) {
+    const bool is_sealed = sealing_->is_on();
+    take(is_sealed ? prefix_of(parent_path(prefix)) : std::string(1, kPaths).append(prefix), passed);
+    take(std::string(1, kOtherStrings).append(is_sealed ? "" : prefix), passed);
+    std::ranges::sort(found, {}, [](const Row& row) { return std::string_view(row.name).substr(1); });
+  }
+  if (prefix.empty() && found.size() < count_max) take({kOtherJson}, is_past_strings ? passed : "");
+  std::vector<Record> records;
+  for (size_t at = 0; at < std::min(count_max, found.size()); ++at) records.push_back(std::move(found[at].record));
+  return records;
+}
+
 void Catalog::scan_with_directories(std::string_view prefix, const Visitor& visit) const {
   std::deque<Row> others;
   for_each(kOtherStrings, prefix, [&](Row& row) { others.push_back(std::move(row)); });

@@ -38,7 +38,11 @@ class Catalog {
   using Visitor = std::function<void(const Record&)>;
   /// The records whose string keys start with `prefix`, sorted; with an empty prefix, then those with other keys.
   void scan(std::string_view prefix, const Visitor& visit) const;
-  /// The same, with the directories that were made explicitly, each before what is in it.
+  /// The next of the records that `scan` visits, after the key `after`, which need not exist. In a sealed store they
+  /// come in a fixed order, but not sorted.
+  [[nodiscard]] std::vector<Record> page(std::string_view prefix, const std::optional<Key>& after,
+                                         size_t count_max) const;
+  /// As `scan`, with the directories that were made explicitly, each before what is in it.
   void scan_with_directories(std::string_view prefix, const Visitor& visit) const;
   /// The records that no path leads to: keys that aren't strings or aren't paths, and those that a directory hides.
   [[nodiscard]] std::vector<Record> pathless() const;

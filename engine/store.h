@@ -64,6 +64,8 @@ class Store {
   bool has_records(const Patience& patience);
   /// Catches up with the log. Throws Fault::no_store for a repository with neither a log nor records.
   void refresh(const Patience& patience);
+  /// When this process last began a refresh that worked: the index has all that was published before.
+  [[nodiscard]] Time last_refresh() const;
   /// Sends all that is queued, trying again after failures that may pass until the patience or `attempts_max` runs
   /// out. Throws Fault::pending if some of it is then unsent.
   void publish(const Patience& patience, int attempts_max = std::numeric_limits<int>::max());

@@ -79,6 +79,8 @@ void Store::refresh(const Patience& patience) {
   parts_->scan_refs(patience);
 }
 
+Time Store::last_refresh() const { return parts_->follower.last_look(); }
+
 std::optional<Record> Store::find_fresh(const Key& key, const Patience& patience) {
   const bool is_new_here = !is_known() && parts_->state.outbox.last() == 0;
   if (const ObjectId tip =

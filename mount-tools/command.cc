@@ -30,6 +30,7 @@ const std::vector<Command>& all_commands() {
       passwd_command(),
       purge_command(),
       gc_command(),
+      serve_command(),
       // clang-format on
   };
   return commands;

@@ -59,6 +59,7 @@ Command passwd_command();
 Command purge_command();
 Command put_command();
 Command rm_command();
+Command serve_command();
 Command set_command();
 Command stat_command();
 Command status_command();

@@ -1,6 +1,7 @@
 add_subdirectory(bench)
 add_subdirectory(faults)
 add_subdirectory(model)
+add_subdirectory(serve)
 add_subdirectory(support)
 add_subdirectory(unit)
 

@@ -18,9 +18,7 @@ void run(Invocation& invocation) {
   const std::string prefix = invocation.line.argument(0).value_or("");
   const auto deliver = [&](const std::vector<Entry>& entries) {
     for (const Entry& entry : entries) {
-      const bool is_wanted =
-          entry.key.space() == Key::Space::record && entry.key.string().value_or("").starts_with(prefix);
-      if (is_wanted) print_change(entry, invocation.wants_json());
+      if (is_watched(entry, prefix)) print_change(entry, invocation.wants_json());
     }
     flush_output();
   };
