@@ -48,7 +48,10 @@ Duration Background::poll(const Patience& patience) {
   parts_.refresh(patience);
   // A change that just missed this look is then seen within max_age, fetching it included.
   const Duration took = now() - start;
-  return std::max(max_age_ * 9 / 10 - took, std::min(took, max_age_));
+  const Duration pause = std::max(max_age_ * 9 / 10 - took, std::min(took, max_age_));
+  if (!upkeep_.listens || !relay::RedisAddress::is_set()) return pause;
+  notices_.rest(pause, patience);
+  return {};
 }
 
 Duration Background::publish(const Patience& patience) {
@@ -70,6 +73,7 @@ Duration Background::scan(const Patience& patience) {
 
 Duration Background::collect_daily(const Patience& patience) {
   constexpr std::string_view kNote = "collected on";
+  if (parts_.sender.strategy() != relay::Strategy::direct) return 10min;  // Its publisher does.
   local::State& state = parts_.state;
   const ExpiryDay today = ExpiryDay::of(wall_time());
   if (state.notes.number(kNote) != today.number && state.outbox.first() == 0) {

@@ -34,6 +34,7 @@ class Background {
   Duration max_age_;
   FileLock presence_;
 
+  relay::NoticeListener notices_{parts_.state.index};
   Instant next_retry_ = now();
   Backoff retry_backoff_{std::chrono::minutes(1), std::chrono::hours(1)};
   local::Index::ValueCursor prefetched_;

@@ -28,9 +28,10 @@ class Contents {
   void prepare(Edit& edit, Time time);
   /// What arrives at `to` when `record` is renamed over whatever is there.
   Edit arrival(const Record& record, const Key& to, const Patience& patience);
+  /// If the change creates a record and names no expiry, gives it the ttl of its directory.
+  void apply_default_ttl(Change& change, const std::optional<Entry>& seen, Time time);
 
  private:
-  void apply_default_ttl(Change& change, const std::optional<Entry>& seen, Time time);
   void protect(Edit& edit, const std::optional<Entry>& seen);
 
   /// Gives an edit that only asks for a change of encryption the value that goes with it.

@@ -21,7 +21,8 @@ Parts::Parts(const Address& address, const Store::Options& options)
       remote(address, state.directory.path()),
       values(state.cache, sources(state, remote)),
       vault(state, options.password),
-      publisher(state, remote, follower, values, vault, {.revisions = options.checkpoint_revisions}) {}
+      publisher(state, remote, follower, values, vault, {.revisions = options.checkpoint_revisions}),
+      sender(state, remote.address(), follower, publisher, options.strategy) {}
 
 void Parts::refresh(const Patience& patience) {
   noting(kReadErrorNote, [&] {
@@ -30,17 +31,19 @@ void Parts::refresh(const Patience& patience) {
 }
 
 void Parts::send_due(const Patience& patience) {
-  noting(kPublishErrorNote, [&] { publisher.send_due(patience); });
+  noting(kPublishErrorNote, [&] { sender.send_due(patience); });
   finish_sending(patience);
 }
 
-void Parts::send_through(local::ChangeId last, const Patience& patience) {
-  noting(kPublishErrorNote, [&] { publisher.send_through(last, patience); });
+void Parts::send_through(local::ChangeId last, const Patience& patience, bool awaits) {
+  noting(kPublishErrorNote, [&] { sender.send_through(last, awaits, patience); });
   finish_sending(patience);
 }
 
 void Parts::finish_sending(const Patience& patience) {
-  noting(kPublishErrorNote, [&] { collector.erase_plaintext(patience); });
+  // Under a relay, its publisher erases.
+  if (sender.strategy() == relay::Strategy::direct)
+    noting(kPublishErrorNote, [&] { collector.erase_plaintext(patience); });
   state.scrub_if_due();
 }
 

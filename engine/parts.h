@@ -2,6 +2,7 @@
 
 #include "engine/contents.h"
 #include "engine/erasure/collector.h"
+#include "engine/relay/sender.h"
 #include "engine/store.h"
 
 namespace gitkv {
@@ -13,7 +14,7 @@ struct Parts {
   /// These note how they went, for `last_error`.
   void refresh(const Patience& patience);
   void send_due(const Patience& patience);
-  void send_through(local::ChangeId last, const Patience& patience);
+  void send_through(local::ChangeId last, const Patience& patience, bool awaits = true);
   /// Finds the changes that were made by hand, and logs them if we may.
   void scan_refs(const Patience& patience);
 
@@ -37,6 +38,7 @@ struct Parts {
   crypto::Sealing sealing{vault, state.index};
   Contents contents{state, vault, sealing, values};
   publish::Publisher publisher;
+  relay::Sender sender;
   read::HistoryLoader history{state, remote, follower, sealing};
   erasure::Collector collector{state, remote, publisher, history};
   /// Whether a path is a directory on a day.

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/log/head.h"
+#include "engine/relay/strategy.h"
 
 namespace gitkv {
 namespace {
@@ -23,6 +24,10 @@ const std::vector<Setting>& Setting::all() {
        normalize_history},
       {log::kLayoutSetting, "branches|packed", "whether each record has a branch of its own", "branches",
        normalize_layout},
+      {relay::kPublishSetting, "direct|workflow|redis|webhook", "how writes reach the repository", "direct",
+       relay::normalize_strategy},
+      {relay::kResendSetting, "auto|30s", "how soon a relayed write with no receipt is sent again", "auto",
+       relay::normalize_resend_after},
   };
   return settings;
 }

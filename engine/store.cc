@@ -164,6 +164,10 @@ std::vector<Rejection> Store::rejections() {
 void Store::write(std::vector<Edit> edits) {
   require_writable();
   parts_->state.drafts.queue();
+  for (const Edit& edit : edits) {
+    if (edit.content && !background_)
+      require_sendable(edit.change.append ? edit.change.append->size() : edit.content->bytes.size());
+  }
   parts_->contents.prepare(edits, wall_time());
   parts_->state.outbox.add(std::move(edits));
 }

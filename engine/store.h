@@ -15,12 +15,17 @@
 #include "engine/erasure/reports.h"
 #include "engine/git/address.h"
 #include "engine/history.h"
+#include "engine/relay/strategy.h"
 #include "engine/status.h"
 
 namespace gitkv {
 
 struct Parts;
 class Background;
+namespace relay {
+class Receiver;
+struct ReceiverOptions;
+}  // namespace relay
 
 /// A key-value store in a Git repository, as one machine sees it.
 ///
@@ -32,12 +37,16 @@ class Store {
   struct Options {
     /// $GITKV_STATE_DIR, or gitkv under $XDG_STATE_HOME.
     static Path default_state_root();
+    /// $GITKV_PUBLISH.
+    static std::optional<relay::Strategy> default_strategy();
 
     /// Each store has a directory beneath it. Two roots behave as two machines.
     Path state_root = default_state_root();
     uint64_t cache_bytes = uint64_t{1} << 30;
     /// Never pushes, and refuses writes.
     bool read_only = false;
+    /// How writes reach the repository. Without one, the store's setting decides.
+    std::optional<relay::Strategy> strategy = default_strategy();
     /// A checkpoint is written at least this often.
     uint64_t checkpoint_revisions = 256;
     PasswordSource password;
@@ -55,6 +64,8 @@ class Store {
   [[nodiscard]] const Path& state_directory() const;
   /// Whether this machine has read the store before, so that it can do without the repository for a while.
   bool is_known();
+  /// The random name that a known store has for life.
+  std::string id();
 
   // Keeping in step with the repository.
 
@@ -69,6 +80,11 @@ class Store {
   /// Sends all that is queued, trying again after failures that may pass until the patience or `attempts_max` runs
   /// out. Throws Fault::pending if some of it is then unsent.
   void publish(const Patience& patience, int attempts_max = std::numeric_limits<int>::max());
+  /// Tries once to send all that is queued, and doesn't wait for a relay to apply it.
+  void send_leftovers(const Patience& patience);
+  /// Publishes the batches that other writers relay, until the result is destroyed, which must be before the store is.
+  /// From now on this store pushes its own writes. See engine/relay/receiver.h.
+  std::unique_ptr<relay::Receiver> start_receiver(const relay::ReceiverOptions& options);
   /// Publishes, rejected writes too; takes in changes made with plain git; and catches up.
   void sync(const Patience& patience);
   /// Fetches every value, and keeps them whatever the cache's limit.
@@ -81,6 +97,8 @@ class Store {
     uint64_t prefetch_bytes = 64 << 20;
     /// Hears of each new failure.
     std::function<void(const std::string&)> report;
+    /// Whether it refreshes at once when Redis tells of a revision.
+    bool listens = true;
   };
   /// Refreshes, publishes and prefetches on threads of its own, until `stop_upkeep` or destruction.
   void start_upkeep(const Upkeep& upkeep);
@@ -166,6 +184,9 @@ class Store {
   /// Queues edits that will be published in one revision. On return every process here sees them, and they survive
   /// the death of this one. Values are encrypted as is due; to change only that, the value is read, and may be fetched.
   void write(std::vector<Edit> edits);
+  /// Throws Fault::too_large, naming the limit, unless the strategy can carry a change that brings this many bytes.
+  /// `write` checks too, except under upkeep: a mount asks first, and must then be able to queue what it took.
+  void require_sendable(uint64_t bytes);
   /// Queues the change of a record's key, over whatever has that key now, whose expiry it then takes. If either is
   /// encrypted the result is, and the value is read.
   void move(const Record& record, const Key& to, const Patience& patience = {});

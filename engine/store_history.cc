@@ -83,7 +83,8 @@ void Store::watch(std::optional<Revision> since, const std::function<void(const 
   if (since) pass_on(log::Slice(parts_->remote, reached->commit, *since, {.past = true}, {}), *since);
 
   const Duration interval = publish::HostLimits::of(address()).max_age;
-  for (std::string reported; patience.sleep(interval), !patience.exhausted();) {
+  relay::NoticeListener notices(parts_->state.index);
+  for (std::string reported; notices.rest(interval, patience), !patience.exhausted();) {
     try {
       const ObjectId tip = git::target(parts_->follower.list_log_refs(patience), log::kLogRef);
       if (tip == reached->commit) continue;

@@ -50,6 +50,7 @@ Found Attributes::set(NodeId id, const NewAttributes& wanted, const Patience& pa
 
 void Attributes::truncate(NodeId id, uint64_t size, Lock& lock, const Patience& patience) {
   check_value_size(size);
+  volume_.store.require_sendable(size);
   const std::shared_ptr<FileNode> file = volume_.nodes.file(id);
   file->require_changeable();
   require_write_access(volume_, *file);

@@ -112,6 +112,9 @@ void OpenFiles::write(HandleId id, uint64_t offset, std::string_view data, bool 
   check_value_size((appending ? file.size() : offset) + data.size());
   load(volume_, file, lock, patience);
   const uint64_t end = file.size();
+  // An append is sent without what was there before it.
+  const uint64_t kept = !appending ? 0 : file.unsaved ? file.unsaved->appended_from.value_or(0) : end;
+  volume_.store.require_sendable(std::max(end, (appending ? end : offset) + data.size()) - kept);
   file.content.write(appending ? end : offset, data);
   file.bypassed_pages |= handle(id).uncached;
   note_content_change(file, appending ? end : std::optional<uint64_t>());

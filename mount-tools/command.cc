@@ -31,6 +31,8 @@ const std::vector<Command>& all_commands() {
       purge_command(),
       gc_command(),
       serve_command(),
+      publisher_command(),
+      workflows_command(),
       // clang-format on
   };
   return commands;

@@ -56,6 +56,7 @@ Command ls_command();
 Command mount_command();
 Command mv_command();
 Command passwd_command();
+Command publisher_command();
 Command purge_command();
 Command put_command();
 Command rm_command();
@@ -69,5 +70,6 @@ Command txn_command();
 Command unmount_command();
 Command uuid_command();
 Command watch_command();
+Command workflows_command();
 
 }  // namespace gitkv::tools

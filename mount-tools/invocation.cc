@@ -111,7 +111,7 @@ void Invocation::send_leftovers() {
   // A command that writes sends them afterwards, having perhaps encrypted them.
   if (writes() || store_->is_attended()) return;
   try {
-    store_->publish(patience().within(timeout_ / 3), 1);
+    store_->send_leftovers(patience().within(timeout_ / 3));
   } catch (const Error&) {
     // They stay queued, and `status` says why.
   }
@@ -177,8 +177,7 @@ void Invocation::publish_all() {
 void Invocation::transact(const Store::Plan& plan) {
   if (line.has("no-wait")) throw UsageError("a condition is decided at the repository, so it can't go with --no-wait");
   if (!local_store().is_known()) store();
-  catch_interrupts();
-  store_->transact(plan, Patience([] { return interrupted.load(); }).within(timeout_));
+  store_->transact(plan, until_interrupted().within(timeout_));
   await_mounts(now());
 }
 
@@ -190,6 +189,11 @@ void Invocation::report(const Key& key) {
 
 void Invocation::await_mounts(Instant changed) {
   if (local_store().is_attended()) std::this_thread::sleep_until(changed + fs::Leases::kTermWithMargin);
+}
+
+Patience until_interrupted() {
+  catch_interrupts();
+  return Patience([] { return interrupted.load(); });
 }
 
 std::string read_input(uint64_t size_max) {

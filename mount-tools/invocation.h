@@ -86,6 +86,9 @@ auto as_usage(const Parse& parse) {
   }
 }
 
+/// Lasts until SIGINT, SIGTERM or SIGHUP. The first of each no longer ends the process.
+Patience until_interrupted();
+
 /// All of standard input. Throws Fault::too_large soon after `size_max`.
 std::string read_input(uint64_t size_max);
 

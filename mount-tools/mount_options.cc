@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "mount-tools/command_line.h"
+#include "mount-tools/invocation.h"
 #include "mount-tools/passwords.h"
 #include "mount-tools/units.h"
 
@@ -49,6 +49,8 @@ void MountOptions::add(std::string_view list) {
       store.cache_bytes = parse_size(value, "cache_size=");
     } else if (name == "prefetch") {
       mount.upkeep.prefetch_bytes = value == "off" ? 0 : parse_size(value, "prefetch=");
+    } else if (name == "publish") {
+      store.strategy = as_usage([&] { return relay::parse_strategy(value); });
     } else if (is_for_kernel(name) && value.empty()) {
       mount.kernel_options.emplace_back(name);
     } else if (!is_ignored(name)) {

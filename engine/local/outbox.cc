@@ -223,9 +223,10 @@ std::optional<Refusal> Outbox::take_refusal(const WriteId& write) {
   return refusal;
 }
 
-std::vector<Queued> Outbox::peek(size_t count) {
+std::vector<Queued> Outbox::peek(size_t count, ChangeId after) {
   std::vector<Queued> oldest;
-  for (Database::Rows rows = database_.query("SELECT * FROM outbox WHERE NOT set_aside ORDER BY id"); rows.next();) {
+  for (Database::Rows rows = database_.query("SELECT * FROM outbox WHERE id > ? AND NOT set_aside ORDER BY id", after);
+       rows.next();) {
     Queued queued = read_queued(rows);
     if (oldest.size() >= count && queued.write != oldest.back().write) break;
     oldest.push_back(std::move(queued));
@@ -251,6 +252,7 @@ void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId thr
     std::set<ChangeId> carriers;
     for (const log::Receipt& receipt : receipts) {
       if (std::ranges::find(writers, receipt.writer) == writers.end()) continue;
+      for (const auto& [sequence, reason] : receipt.rejected) reject({receipt.writer, sequence}, reason);
       for (const Queued& queued : read_all(
                database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
                                through, receipt.writer, receipt.sequence))) {
@@ -289,6 +291,7 @@ void Outbox::reject(const WriteId& write, const std::string& reason) {
   database_.transact([&] {
     const std::vector<Queued> changes = changes_of(write);
     if (!changes.empty() && changes.front().exact) record_refusal(write, reason);
+    if (!changes.empty() && !changes.front().set_aside) notes_.set(kFlightNote, std::nullopt);
     for (const Queued& queued : changes) {
       if (queued.exact) {
         erase(queued.id);

@@ -36,6 +36,8 @@ struct Refusal {
 class Outbox {
  public:
   static constexpr ChangeId kEnd = std::numeric_limits<ChangeId>::max();
+  /// What a relay has under way. A rejection removes the note, since the writes after it must then be sent again.
+  static constexpr std::string_view kFlightNote = "under way";
 
   Outbox(Database& database, Notes& notes, Index& index, ValueCache& cache, std::string writer)
       : database_(database), notes_(notes), index_(index), cache_(cache), writer_(std::move(writer)) {}
@@ -52,7 +54,7 @@ class Outbox {
   std::optional<Refusal> take_refusal(const WriteId& write);
 
   /// The oldest writes that are due to be sent, whole: at least `count` changes, if there are that many.
-  std::vector<Queued> peek(size_t count);
+  std::vector<Queued> peek(size_t count, ChangeId after = 0);
   /// The first change that is due to be sent, and the last of all.
   ChangeId first();
   ChangeId last();

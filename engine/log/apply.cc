@@ -23,6 +23,7 @@ class Applier {
     if (is_by_hand) return;
     Receipt& receipt = receipt_for(write.id.writer);
     receipt.sequence = write.id.sequence;
+    if (write.rejection) receipt.rejected[write.id.sequence] = *write.rejection;
     if (!holds) receipt.refused.push_back(write.id.sequence);
   }
 

@@ -6,7 +6,22 @@
 
 namespace gitkv::log {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, writer, sequence, revision, refused)
+void to_json(Json& json, const Receipt& receipt) {
+  json = {{"writer", receipt.writer},
+          {"sequence", receipt.sequence},
+          {"revision", receipt.revision},
+          {"refused", receipt.refused}};
+  if (!receipt.rejected.empty()) json["rejected"] = receipt.rejected;
+}
+
+void from_json(const Json& json, Receipt& receipt) {
+  json.at("writer").get_to(receipt.writer);
+  json.at("sequence").get_to(receipt.sequence);
+  json.at("revision").get_to(receipt.revision);
+  json.at("refused").get_to(receipt.refused);
+  if (json.contains("rejected")) json["rejected"].get_to(receipt.rejected);
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, first, last, weight, commit, manifest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, records, bytes)
 

@@ -37,6 +37,8 @@ struct Receipt {
   Revision revision;
   /// Those whose conditions failed, or that brought plaintext where ciphertext is due.
   std::vector<uint64_t> refused;
+  /// Those that a publisher turned down for their writer, and why.
+  std::map<uint64_t, std::string> rejected;
 
   bool operator==(const Receipt&) const = default;
 };

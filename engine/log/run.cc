@@ -69,6 +69,8 @@ void compact_receipts(History& history) {
     refused.insert(refused.end(), receipt.refused.begin(), receipt.refused.end());
     if (refused.size() > kRefusalsMax) refused.erase(refused.begin(), refused.end() - kRefusalsMax);
     receipt.refused = std::move(refused);
+    receipt.rejected.merge(by_writer[receipt.writer].rejected);
+    while (receipt.rejected.size() > kRefusalsMax) receipt.rejected.erase(receipt.rejected.begin());
     by_writer[receipt.writer] = receipt;
   }
   std::vector<Receipt>& kept = history.receipts;

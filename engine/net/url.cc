@@ -25,6 +25,7 @@ std::optional<Url> parse_url(std::string_view text) {
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
   return Url{.scheme = part(CURLUPART_SCHEME),
              .user = part(CURLUPART_USER),
+             .password = part(CURLUPART_PASSWORD),
              .host = host,
              .port = part(CURLUPART_PORT),
              .path = part(CURLUPART_PATH),

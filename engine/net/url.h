@@ -10,6 +10,7 @@ namespace gitkv::net {
 struct Url {
   std::string scheme;
   std::string user;
+  std::string password;
   std::string host;
   std::string port;
   std::string path;

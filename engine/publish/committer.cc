@@ -95,9 +95,9 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   if (head.frozen && !proposal.frozen)
     throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
   amend(head, proposal);
-  IndexState index(state_, values_, vault_, patience);
+  IndexState index(state_, values_, vault_, patience, proposal.contents);
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
-  if (refuses_all(applied, proposal.writes)) {
+  if (!proposal.is_relayed && refuses_all(applied, proposal.writes)) {
     // Only their writers need to know, and a push would make other writers lose their races.
     state_.outbox.acknowledge(applied.receipts, proposal.last_change);
     return std::nullopt;
@@ -135,6 +135,7 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
 
   if (Refused refused = push(updates, pack.finish(), patience)) return refused;
   follower_.adopt(next, applied, proposal.erasure, proposal.last_change);
+  announcer_.announce(next.head);
   if (marked) return std::nullopt;
   try {
     push({{log::kAppliedRef, seen.ref(log::kAppliedRef), next.commit}}, git::PackWriter().finish(), patience);

@@ -9,6 +9,7 @@
 #include "engine/publish/host.h"
 #include "engine/read/log_follower.h"
 #include "engine/read/value_reader.h"
+#include "engine/relay/notices.h"
 
 namespace gitkv::publish {
 
@@ -25,6 +26,9 @@ struct Proposal {
   std::map<std::string, std::string> settings;
   log::Erasure erasure;
   Revision retained_from;
+  /// The writes came by a relay: their writers learn of them only from the log, and their values are in `contents`.
+  bool is_relayed = false;
+  std::map<ObjectId, Bytes> contents;
   std::optional<Signature> settings_signature;
   std::optional<crypto::WrappedKeys> keys;
   /// Its erasure takes in all that the head lists as unerased.
@@ -75,6 +79,7 @@ class Committer {
   crypto::Vault& vault_;
   log::TailLimit tail_limit_;
   Pacer pacer_;
+  relay::Announcer announcer_;
   /// The values under our staging ref, while it is at `staged_commit_`.
   std::set<ObjectId> staged_;
   ObjectId staged_commit_;

@@ -9,8 +9,9 @@ namespace gitkv::publish {
 /// The log's state, as the index has it. The values that applying a batch makes are held here until they are packed.
 class IndexState final : public log::State {
  public:
-  IndexState(local::State& state, read::ValueReader& values, crypto::Vault& vault, const Patience& patience)
-      : state_(state), values_(values), vault_(vault), patience_(patience) {}
+  IndexState(local::State& state, read::ValueReader& values, crypto::Vault& vault, const Patience& patience,
+             std::map<ObjectId, Bytes> contents = {})
+      : state_(state), values_(values), vault_(vault), patience_(patience), made_(std::move(contents)) {}
 
   std::optional<Entry> find(const Uuid& uuid) override { return state_.index.published(uuid); }
   Value concatenate(const std::optional<Value>& start, std::string_view tail) override;

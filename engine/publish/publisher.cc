@@ -232,9 +232,12 @@ void Publisher::revise(const std::function<std::optional<Proposal>(const log::He
   while (true) {
     const read::Seen seen = settled(patience);
     const std::optional<Proposal> proposal = propose(seen.tip->head);
+    const bool is_relayed = proposal && proposal->is_relayed;
+    if (is_relayed && take_in(unguarded_keys(proposal->writes, state_.index), patience)) continue;
     const Refused refused = proposal ? committer_.commit(seen, *proposal, patience) : std::nullopt;
     if (!refused) return;
-    if (!lost_race(seen, *refused, patience)) throw refusal(*refused);
+    if (lost_race(seen, *refused, patience)) continue;
+    if (!is_relayed || !take_in(keys_of(proposal->writes), patience)) throw refusal(*refused);
   }
 }
 

@@ -110,6 +110,8 @@ struct WriteId {
 struct Write {
   WriteId id;
   std::vector<Change> changes;
+  /// Set by a publisher that must turn a relayed write down. The write then has no changes, and gets only a receipt.
+  std::optional<std::string> rejection;
 };
 
 }  // namespace gitkv

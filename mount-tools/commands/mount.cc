@@ -103,6 +103,7 @@ Mount options:
   cache_size=SIZE    the limit on cached values (1G)
   prefetch=SIZE      keep a store up to this size whole, for use offline (64M; 0 for none)
   password_file=PATH the store's password; else $GITKV_PASSWORD, $GITKV_PASSWORD_FILE, or a prompt
+  publish=STRATEGY   direct, workflow, redis or webhook (as `gitkv config publish` says)
   allow_other        let other users in, as far as the files' modes do
 )",
           {{"options", "OPT,...", "mount options", 'o'}, {"foreground", nullptr, "stay in the foreground", 'f'}},
