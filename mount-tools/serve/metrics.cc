@@ -19,6 +19,10 @@ class Exposition {
     family(name, "gauge", help);
     sample("", value);
   }
+  void counter(std::string_view name, std::string_view help, uint64_t value) {
+    family(name, "counter", help);
+    sample("", value);
+  }
 
   std::string text;
 
@@ -42,6 +46,14 @@ void add_status(Exposition& out, const Status& status) {
   for (const SourceHealth& source : status.sources) out.sample(label(source), source.failures);
 }
 
+void add_webhook(Exposition& out, const relay::Receiver::Counts& counts) {
+  out.counter("webhook_batches_total", "Batches taken.", counts.batches);
+  out.counter("webhook_bad_batches_total", "Batches refused as invalid.", counts.bad_batches);
+  out.counter("webhook_writes_total", "Their writes that were published.", counts.writes);
+  out.counter("webhook_pushes_total", "The pushes that this took.", counts.pushes);
+  out.gauge("webhook_waiting_batches", "Batches in hand.", counts.waiting);
+}
+
 }  // namespace
 
 void Metrics::count(std::string_view route, Code code, Duration took) {
@@ -55,9 +67,10 @@ void Metrics::count(std::string_view route, Code code, Duration took) {
     tally.within[bucket] += seconds <= kBucketSeconds[bucket] ? 1 : 0;
 }
 
-Response Metrics::report(const Status& status, uint64_t watchers) {
+Response Metrics::report(const Status& status, const relay::Receiver::Counts& webhook, uint64_t watchers) {
   Exposition out;
   add_status(out, status);
+  add_webhook(out, webhook);
   out.gauge("http_watchers", "Open streams of /watch.", watchers);
   const std::scoped_lock lock(mutex_);
   out.family("http_requests_total", "counter", "Requests answered.");

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "engine/relay/receiver.h"
 #include "engine/status.h"
 #include "mount-tools/serve/message.h"
 
@@ -14,7 +15,7 @@ class Metrics {
  public:
   /// `route` must outlive this. It becomes a label, so it is nothing that a client sent.
   void count(std::string_view route, Code code, Duration took);
-  Response report(const Status& status, uint64_t watchers);
+  Response report(const Status& status, const relay::Receiver::Counts& webhook, uint64_t watchers);
 
  private:
   static constexpr std::array kBucketSeconds{0.0001, 0.001, 0.01, 0.1, 1.0, 10.0};

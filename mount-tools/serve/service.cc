@@ -1,8 +1,10 @@
 #include "mount-tools/serve/service.h"
 
+#include "mount-tools/output.h"
 #include "mount-tools/serve/failures.h"
 #include "mount-tools/serve/objects.h"
 #include "mount-tools/serve/values.h"
+#include "mount-tools/serve/webhook.h"
 
 namespace gitkv::serve {
 namespace {
@@ -12,7 +14,9 @@ constexpr uint64_t kObjectBytesMax = 16 << 20;
 
 }  // namespace
 
-Service::Service(Store& store, Options options) : options_(std::move(options)), records_(store, options_.max_age) {}
+Service::Service(Store& store, Options options) : options_(std::move(options)), records_(store, options_.max_age) {
+  if (!options_.read_only) receiver_ = store.start_receiver({.report = tools::warn});
+}
 
 std::vector<Route> Service::make_routes() {
   using In = const Request&;
@@ -31,8 +35,9 @@ std::vector<Route> Service::make_routes() {
       {"GET", "/kv", {"prefix", "limit", "cursor", "timestamp"},
        [this](In request, Name) { return scan(records_, request); }},
       {"GET", "/watch", {"prefix", "since"}, [this](In request, Name) { return watchers_.start(request); }},
-      {"GET", "/metrics", {},
-       [this](In, Name) { return metrics_.report(records_.store().status(), watchers_.count()); }},
+      {"POST", "/batch", {"wait"}, [this](In request, Name) { return post_batch(*receiver_, request); },
+       relay::kBatchBytesMax},
+      {"GET", "/metrics", {}, [this](In, Name) { return report_metrics(); }},
   };
   // clang-format on
 }
@@ -56,6 +61,11 @@ Response Service::answer(const Request& request) {
 
 Response Service::explain(const Request& request, const std::exception& failure) {
   return finish(request, response_for(failure));
+}
+
+Response Service::report_metrics() {
+  return metrics_.report(records_.store().status(), receiver_ ? receiver_->counts() : relay::Receiver::Counts(),
+                         watchers_.count());
 }
 
 Response Service::finish(const Request& request, Response response) {

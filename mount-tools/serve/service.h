@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/relay/receiver.h"
 #include "mount-tools/serve/answer_cache.h"
 #include "mount-tools/serve/guard.h"
 #include "mount-tools/serve/http_server.h"
@@ -27,12 +28,15 @@ class Service final : public Handler {
 
  private:
   std::vector<Route> make_routes();
+  Response report_metrics();
   Response finish(const Request& request, Response response);
 
   Options options_;
   Records records_;
   AnswerCache answers_{records_.store()};
   Watchers watchers_{records_, options_.watchers_max};
+  /// Null if read only.
+  std::unique_ptr<relay::Receiver> receiver_;
   Metrics metrics_;
   std::vector<Route> routes_ = make_routes();
 };
