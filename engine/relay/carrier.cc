@@ -73,7 +73,7 @@ Terms Terms::of(Strategy strategy) {
     return {44 << 10, 65'000, 65'000, 3, 3min, "see the runs of the workflow gitkv-apply.yml"};
   const char* remedy = strategy == Strategy::redis ? "check that `gitkv publisher` is running, and can push"
                                                    : "check that `gitkv serve` can push";
-  return {kValueBytesMax, kEntryBytesMax, kBatchBytesMax, 64, 30s, remedy};
+  return {kValueBytesMax, kEntryBytesMax, kBatchBytesMax, 64, 20s, remedy};
 }
 
 std::unique_ptr<Carrier> redis_carrier() { return std::make_unique<RedisCarrier>(); }

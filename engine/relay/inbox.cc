@@ -55,7 +55,10 @@ Outcome outcome_of(const Batch& batch, const Ledger& ledger) {
 
 }  // namespace
 
-Inbox::Inbox(Parts& parts) : parts_(parts), sizer_(publish::HostLimits::of(parts.remote.address()).refs_per_push) {}
+Inbox::Inbox(Parts& parts, std::function<Parcels()> take_arrivals)
+    : parts_(parts),
+      take_arrivals_(std::move(take_arrivals)),
+      sizer_(publish::HostLimits::of(parts.remote.address()).refs_per_push) {}
 
 Inbox::Step Inbox::step(const Patience& patience) {
   Plan plan;
@@ -88,6 +91,8 @@ Inbox::Step Inbox::step(const Patience& patience) {
 std::optional<publish::Proposal> Inbox::propose(const log::Head& head, Plan& plan, const Patience& patience) {
   plan = {};
   catch_up(patience);
+  // Only now, so that those which came while we waited for our turn share the push.
+  std::ranges::move(take_arrivals_(), std::back_inserter(parcels_));
   local::Index& index = parts_.state.index;
   const auto has_had = [&](const Uuid& uuid, const Value& value) {
     const log::Slice history(parts_.remote, index.position().value().commit, Revision(),

@@ -13,9 +13,9 @@ namespace gitkv::relay {
 /// for one thread.
 class Inbox {
  public:
-  explicit Inbox(Parts& parts);
+  /// `take_arrivals` gives the parcels that have come since it was last called.
+  Inbox(Parts& parts, std::function<Parcels()> take_arrivals);
 
-  void add(std::shared_ptr<Parcel> parcel) { parcels_.push_back(std::move(parcel)); }
   [[nodiscard]] bool is_empty() const { return parcels_.empty(); }
 
   struct Step {
@@ -35,6 +35,7 @@ class Inbox {
   void catch_up(const Patience& patience);
 
   Parts& parts_;
+  std::function<Parcels()> take_arrivals_;
   Ledger ledger_;
   Parcels parcels_;
 

@@ -10,6 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Writers and rejections in one revision. Their receipts are in its head, whose size readers limit.
+constexpr size_t kReceiptsMax = 2000;
+
 /// The writes as an outbox would have them, so that they are cut and folded in the same way.
 std::vector<local::Queued> as_queue(const Batch& batch, size_t start, size_t end) {
   std::vector<local::Queued> queue;
@@ -86,7 +89,9 @@ class Planner {
       for (; at < end && !is_full_; ++at) {
         if (must_wait(parcel.batch, writes[at]) || (rejection = objection(parcel, writes[at]))) break;
         bytes_ += touch(writes[at]);
-        is_full_ = plan_.changes + fitting + writes[at].changes.size() > limit_.changes || bytes_ > limit_.bytes;
+        if (writers_.insert(writes[at].id.writer).second) ++receipts_;
+        is_full_ = plan_.changes + fitting + writes[at].changes.size() > limit_.changes || bytes_ > limit_.bytes ||
+                   receipts_ > kReceiptsMax;
         if (!is_full_) fitting += writes[at].changes.size();
       }
       if (is_full_ && (!is_first || (fitting == 0 && !plan_.writes.empty()))) return;
@@ -94,7 +99,7 @@ class Planner {
         const publish::BatchLimit room{.changes = std::max<size_t>(fitting, 1), .bytes = UINT64_MAX};
         add(publish::take_batch(as_queue(parcel.batch, start, at), room, std::nullopt), parcel.batch);
       }
-      if (!rejection || (plan_.changes >= limit_.changes && !plan_.writes.empty())) return;
+      if (!rejection || plan_.changes >= limit_.changes || ++receipts_ > kReceiptsMax) return;
       for (const Change& change : writes[at].changes) touched_[change.key.uuid()].is_rejected = true;
       add(Write{writes[at].id, {}, rejection});
       ++plan_.changes;
@@ -201,6 +206,8 @@ class Planner {
   std::multimap<WriteId, std::shared_ptr<Parcel>> held_;
   std::map<std::string, uint64_t> planned_;
   std::map<Uuid, Touch> touched_;
+  std::set<std::string_view> writers_;
+  size_t receipts_ = 0;
   uint64_t bytes_ = 0;
   bool is_full_ = false;
   Plan plan_;

@@ -77,7 +77,10 @@ void Receiver::report(const std::string& failure) {
 
 void Receiver::run() {
   const Duration max_age = publish::HostLimits::of(parts_.remote.address()).max_age;
-  Inbox inbox(parts_);
+  Inbox inbox(parts_, [this] {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(arrivals_, {});
+  });
   Backoff backoff(100ms, 4 * max_age);
   // Another publisher may apply what a held batch waits for.
   for (Instant next_look; !stop_.is_raised();) {
@@ -107,17 +110,13 @@ void Receiver::run() {
 
 bool Receiver::step(Inbox& inbox, const Patience& patience) {
   keep_interval(patience);
-  std::unique_lock lock(mutex_);
-  for (std::shared_ptr<Parcel>& parcel : std::exchange(arrivals_, {})) inbox.add(std::move(parcel));
-  // Held batches must not crowd out the ones that they wait for.
-  const bool is_crowded = weight_ > kWeightMax / 2;
-  lock.unlock();
-
   const Inbox::Step step = inbox.step(patience);
   if (step.was_busy && options_.interval > 0s)
     parts_.state.notes.set_number(kPushedNote, unix_milliseconds(wall_time()));
   parts_.finish_sending(patience);
-  lock.lock();
+  std::unique_lock lock(mutex_);
+  // Held batches must not crowd out the ones that they wait for.
+  const bool is_crowded = weight_ > kWeightMax / 2;
   counts_.writes += step.writes_published;
   counts_.pushes += step.writes_published > 0 ? 1 : 0;
   failure_.reset();

@@ -46,7 +46,7 @@ void Sender::require_sendable(uint64_t bytes) {
 void Sender::send_due(const Patience& patience) {
   if (state_.outbox.first() == 0) return;
   const Strategy used = push_if_direct([&] { publisher_.send_due(patience); }, patience);
-  if (used != Strategy::direct && hand_over(used, state_.outbox.last(), true, patience).resends > 0)
+  if (used != Strategy::direct && hand_over(used, state_.outbox.last(), Haste::lingering, patience).resends > 0)
     throw Error(Fault::unreachable, no_receipt(used));
 }
 
@@ -65,7 +65,7 @@ void Sender::send_through(local::ChangeId last, bool awaits, const Patience& pat
   try {
     while (!is_sent()) {
       const local::ChangeId first_before = flight.first;
-      flight = hand_over(used, last, false, patience);
+      flight = hand_over(used, last, awaits ? Haste::awaited : Haste::at_once, patience);
       if (!awaits) return;
       if (flight.first != first_before) backoff.reset();
       if (!flight.ends.empty()) notices.rest(backoff.next(), patience);
@@ -101,31 +101,34 @@ bool Sender::has_workflow(const Patience& patience) {
   }
 }
 
-Flight Sender::hand_over(Strategy strategy, local::ChangeId last, bool lingering, const Patience& patience) {
-  const auto load = [&] { return Flight::load(state_.notes, strategy, state_.outbox.first()); };
+Flight Sender::hand_over(Strategy strategy, local::ChangeId last, Haste haste, const Patience& patience) {
+  const auto load = [&] { return Flight::load(state_.notes, state_.outbox.first()); };
+  const auto is_overdue = [&](const Flight& flight) {
+    return flight.is_overdue(resend_after(strategy), haste == Haste::awaited);
+  };
   const FileLock lock = take_fair_lock(state_.directory.publisher_lock(), patience);
   // While the log can't be read, a missing receipt means nothing.
-  if (!state_.index.position() || load().is_overdue(resend_after(strategy))) follower_.refresh(patience);
+  if (!state_.index.position() || is_overdue(load())) follower_.refresh(patience);
   Flight flight = load();
   if (flight.first == 0) return {};
-  if (flight.is_overdue(resend_after(strategy))) flight.restart();
+  if (is_overdue(flight)) flight.restart();
   flight.save(state_.notes);
   while (flight.ends.size() < Terms::of(strategy).window && flight.through() < last &&
-         send_batch(flight, lingering, patience)) {
+         send_batch(strategy, flight, haste == Haste::lingering, patience)) {
   }
   return flight;
 }
 
-bool Sender::send_batch(Flight& flight, bool lingering, const Patience& patience) {
-  Carrier& used = carrier(flight.strategy);
+bool Sender::send_batch(Strategy strategy, Flight& flight, bool lingering, const Patience& patience) {
+  Carrier& used = carrier(strategy);
   // Read first: receipts up to this revision have then taken their writes out of the outbox.
   const std::optional<log::Position> position = state_.index.position();
   if (!position) throw Error(Fault::no_store, "the store has no log to relay writes to; start one with `gitkv init`");
   const local::ChangeId sent_before = state_.outbox.sent_through();
-  const Packed packed = pack_next(state_, Terms::of(flight.strategy), flight.through(), lingering);
+  const Packed packed = pack_next(state_, Terms::of(strategy), flight.through(), lingering);
   // Its turn comes once the writes before it are in.
   if (packed.too_large && flight.ends.empty()) {
-    state_.outbox.reject(*packed.too_large, over_limit(flight.strategy));
+    state_.outbox.reject(*packed.too_large, over_limit(strategy));
     return true;
   }
   if (packed.writes.empty()) return false;

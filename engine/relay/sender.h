@@ -31,13 +31,15 @@ class Sender {
   void send_through(local::ChangeId last, bool awaits, const Patience& patience);
 
  private:
+  enum class Haste { lingering, at_once, awaited };
+
   /// Runs `push` if the strategy is direct, and stays so. Returns the strategy.
   Strategy push_if_direct(const std::function<void()>& push, const Patience& patience);
   bool has_workflow(const Patience& patience);
   /// Sends as many batches as may be under way.
-  Flight hand_over(Strategy strategy, local::ChangeId last, bool lingering, const Patience& patience);
+  Flight hand_over(Strategy strategy, local::ChangeId last, Haste haste, const Patience& patience);
   /// Returns false if there was nothing to send.
-  bool send_batch(Flight& flight, bool lingering, const Patience& patience);
+  bool send_batch(Strategy strategy, Flight& flight, bool lingering, const Patience& patience);
   Carrier& carrier(Strategy strategy);
   std::optional<std::string> setting(const char* name);
   Duration resend_after(Strategy strategy);
