@@ -169,8 +169,9 @@ std::optional<Signature> parse_signature(std::string_view text) {
 
 /// Only readers, who have the password, can tell whether any of this is genuine.
 void read_encryption(const JsonValue& json, const std::string& place, Change& change) {
-  const Members members(json, place + ", encryption",
-                        {"name", "plain_size", "on", "off", "grown_from", "erases_plaintext"});
+  const Members members(
+      json, place + ", encryption",
+      {"name", "plain_size", "on", "off", "inherits_off", "retired_serial", "grown_from", "erases_plaintext"});
   if (const auto name = members.parsed("name", "base64", parse_box)) change.key = change.key.with_name_box(*name);
   if (const auto size = members.number("plain_size", 0, static_cast<int64_t>(change.value.value_or(Value()).size))) {
     if (!change.value) throw members.fault(R"("plain_size" needs a value)");
@@ -178,6 +179,9 @@ void read_encryption(const JsonValue& json, const std::string& place, Change& ch
   }
   change.encrypt = members.flag("on");
   change.off = members.parsed("off", "a serial number and base64", parse_signature);
+  change.inherits_off = members.flag("inherits_off").value_or(false);
+  const auto parse_serial = [](std::string_view text) { return parse_integer<uint64_t>(text); };
+  change.retired_serial = members.parsed("retired_serial", "a number in a string", parse_serial).value_or(0);
   if (const auto size = members.number("grown_from", 0, kValueBytesMax))
     change.grown_from = static_cast<uint32_t>(*size);
   change.erases_plaintext = members.flag("erases_plaintext").value_or(false);

@@ -77,6 +77,8 @@ void write_encryption(const Change& change, ObjectWriter& object) {
   if (change.value && change.value->plain_size) encryption.number("plain_size", *change.value->plain_size);
   if (change.encrypt) encryption.raw("on", *change.encrypt ? "true" : "false");
   if (change.off) encryption.text("off", std::to_string(change.off->serial) + " " + to_base64(change.off->tag));
+  if (change.inherits_off) encryption.raw("inherits_off", "true");
+  if (change.retired_serial != 0) encryption.text("retired_serial", std::to_string(change.retired_serial));
   if (change.grown_from) encryption.number("grown_from", *change.grown_from);
   if (change.erases_plaintext) encryption.raw("erases_plaintext", "true");
   if (const std::string json = encryption.finish(); json != "{}") object.raw("encryption", json);

@@ -101,7 +101,8 @@ std::optional<publish::Proposal> Inbox::propose(const log::Head& head, Plan& pla
   };
   const Records records{[&](const Uuid& uuid) { return index.published(uuid); }, has_had, head.keys.has_value()};
   sizer_.set_most(publish::HostLimits::of(parts_.remote.address()).changes_per_push(head));
-  plan = plan_revision(parcels_, ledger_, records, {.changes = sizer_.size()});
+  plan = plan_revision(parcels_, ledger_, records,
+                       {.changes = sizer_.size(), .folds = !head.keys || parts_.vault.if_writable()});
   if (plan.writes.empty()) return std::nullopt;
   if (!head.keys || !head.keys->sealed) apply_defaults(plan.writes, parts_);
   // The writers may be on this very machine, so its outbox hears of the receipts too.

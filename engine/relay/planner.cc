@@ -96,7 +96,8 @@ class Planner {
       }
       if (is_full_ && (!is_first || (fitting == 0 && !plan_.writes.empty()))) return;
       if (at > start) {
-        const publish::BatchLimit room{.changes = std::max<size_t>(fitting, 1), .bytes = UINT64_MAX};
+        const publish::BatchLimit room{
+            .changes = std::max<size_t>(fitting, 1), .bytes = UINT64_MAX, .folds = limit_.folds};
         add(publish::take_batch(as_queue(parcel.batch, start, at), room, std::nullopt), parcel.batch);
       }
       if (!rejection || plan_.changes >= limit_.changes || ++receipts_ > kReceiptsMax) return;
@@ -189,7 +190,7 @@ class Planner {
       if (change.value) bytes += touch.size.emplace(change.value->size);
       if (!change.append) continue;
       if (!touch.size) touch.size = records_.find(change.key.uuid()).value_or(Entry(change.key)).value.size;
-      const bool is_folded = write.time && touch.appended_at && *write.time - *touch.appended_at <= 1s;
+      const bool is_folded = limit_.folds && write.time && touch.appended_at && *write.time - *touch.appended_at <= 1s;
       if (!is_folded) touch.appended_at = write.time;
       bytes += change.append->size() + (is_folded ? 0 : *touch.size);
       *touch.size += change.append->size();
