@@ -95,7 +95,11 @@ void Outbox::queue(const WriteId& write, Edit edit) {
 
   Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
   if (seen && seen->queued) queued.previous = index_.last_change(uuid);
-  if (const std::optional<Queued> previous = find(queued.previous); previous && previous->set_aside) {
+  const std::optional<Queued> previous = find(queued.previous);
+  // If that one is held back, this one is what encrypts the key.
+  if (previous && previous->change.erases_plaintext && queued.change.writes_value())
+    queued.change.erases_plaintext = true;
+  if (previous && previous->set_aside) {
     queued.change = merge(previous->change, std::move(queued.change));
     erase(std::exchange(queued.previous, 0));
     // Nothing is left of a file that was only ever rejected.
