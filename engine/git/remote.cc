@@ -183,4 +183,6 @@ std::optional<HostTime> Remote::clock(const Patience& patience) { return transpo
 
 FileLock Remote::take_turn(const Patience& patience) { return transport_->take_turn(patience); }
 
+HttpAccess* Remote::http() { return transport_->http(); }
+
 }  // namespace gitkv::git

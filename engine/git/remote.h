@@ -13,6 +13,7 @@
 namespace gitkv::git {
 
 class Transport;
+struct HttpAccess;
 
 /// Full ref names, and what they point to.
 using Refs = std::map<std::string, ObjectId, std::less<>>;
@@ -39,21 +40,30 @@ struct Fetch {
   uint64_t bytes_max = uint64_t{2} << 30;
 };
 
+/// Something that objects can be fetched from.
+class Fetcher {
+ public:
+  Fetcher() = default;
+  Fetcher(const Fetcher&) = delete;
+  Fetcher& operator=(const Fetcher&) = delete;
+  virtual ~Fetcher() = default;
+
+  virtual PackReader fetch(const Fetch& fetch, const Patience& patience) = 0;
+};
+
 /// A Git repository, spoken to in Git's wire protocol. Nothing here downloads the whole list of refs unless it is
 /// asked for, which git and libgit2 both do before each push. Safe for many threads.
-class Remote {
+class Remote final : public Fetcher {
  public:
   /// Doesn't connect. Fetched packs go in `scratch`.
   Remote(Address address, Path scratch);
-  Remote(const Remote&) = delete;
-  Remote& operator=(const Remote&) = delete;
-  ~Remote();
+  ~Remote() override;
 
   [[nodiscard]] const Address& address() const { return address_; }
 
   /// The refs that start with any of `prefixes`.
   Refs list_refs(const std::vector<std::string>& prefixes, const Patience& patience);
-  PackReader fetch(const Fetch& fetch, const Patience& patience);
+  PackReader fetch(const Fetch& fetch, const Patience& patience) override;
 
   /// Makes all the `updates` or none, each only if its ref is still at `from`. Returns the server's words if it made
   /// none. If this throws, the push may or may not have happened.
@@ -64,6 +74,7 @@ class Remote {
   /// See Transport for these.
   std::optional<HostTime> clock(const Patience& patience);
   FileLock take_turn(const Patience& patience);
+  HttpAccess* http();
 
  private:
   Address address_;

@@ -13,6 +13,8 @@
 
 namespace gitkv::git {
 
+struct HttpAccess;
+
 /// A server sends keep-alives while it works on a push, but a proxy in front of it may hold them back.
 constexpr std::chrono::seconds kPushSilenceMax{120};
 constexpr std::chrono::seconds kReadSilenceMax{10};
@@ -37,6 +39,8 @@ class Transport {
   virtual std::optional<HostTime> clock(const Patience& patience) = 0;
   /// Where writers can queue instead of racing, waits for this one's turn, which lasts as long as the lock.
   virtual FileLock take_turn(const Patience& /*patience*/) { return {}; }
+  /// Null unless the repository is reached by HTTP.
+  virtual HttpAccess* http() { return nullptr; }
 };
 
 std::unique_ptr<Transport> local_transport(const Address& address);

@@ -20,7 +20,7 @@ std::vector<Time> decode_times(std::string_view text, const Run& run) {
 
 }  // namespace
 
-FetchedRuns::FetchedRuns(git::Remote& remote, std::vector<Run> runs, Selection selection, const Patience& patience)
+FetchedRuns::FetchedRuns(git::Fetcher& remote, std::vector<Run> runs, Selection selection, const Patience& patience)
     : runs_(std::move(runs)), selection_(std::move(selection)) {
   if (runs_.empty()) return;
   git::Fetch tables;

@@ -23,7 +23,7 @@ struct Selection {
 /// The selected files of some consecutive runs, fetched in two requests.
 class FetchedRuns {
  public:
-  FetchedRuns(git::Remote& remote, std::vector<Run> runs, Selection selection, const Patience& patience);
+  FetchedRuns(git::Fetcher& remote, std::vector<Run> runs, Selection selection, const Patience& patience);
 
   /// Each key's entries come oldest first. A shard is passed on whole, with keys that weren't asked for.
   void for_each_entry(const EntrySink& sink) const;

@@ -82,12 +82,7 @@ ObjectId write_keep(const std::vector<ObjectId>& values, const std::vector<Objec
 }
 
 Position write_log_commit(Head head, const std::string& changes, git::ObjectBuilder& objects) {
-  std::vector<git::TreeItem> files{{kHeadFile, objects.blob(encode_head(head))}};
-  if (!changes.empty()) files.push_back({kChangesFile, objects.blob(changes)});
-  std::vector<ObjectId> parents;
-  if (head.previous && head.revision != head.checkpoint()) parents.push_back(head.previous);
-  const ObjectId commit = objects.commit(objects.tree(std::move(files)), parents, commit_date(head.revision),
-                                         fmt::format("Revision {}\n", head.revision.number));
+  const ObjectId commit = log_commit(head, encode_head(head), changes, objects);
   return {commit, std::move(head)};
 }
 
@@ -140,6 +135,15 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
   std::ranges::transform(head.runs, std::back_inserter(run_commits), &Run::commit);
   head.keep = write_keep({}, run_commits, head.revision, objects);
   return write_log_commit(std::move(head), "", objects);
+}
+
+ObjectId log_commit(const Head& head, std::string_view head_text, std::string_view changes, git::ObjectBuilder& objects) {
+  std::vector<git::TreeItem> files{{kHeadFile, objects.blob(head_text)}};
+  if (!changes.empty()) files.push_back({kChangesFile, objects.blob(changes)});
+  std::vector<ObjectId> parents;
+  if (head.previous && head.revision != head.checkpoint()) parents.push_back(head.previous);
+  return objects.commit(objects.tree(std::move(files)), parents, commit_date(head.revision),
+                        fmt::format("Revision {}\n", head.revision.number));
 }
 
 std::vector<size_t> plan_merges(const std::vector<uint64_t>& weights) {

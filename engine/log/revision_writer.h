@@ -28,6 +28,9 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
                         const Erasure& erasure, TailLimit limit, git::ObjectBuilder& objects, git::Remote& remote,
                         const Patience& patience);
 
+/// Builds the commit of `head` from its two files. `changes` is empty if it has no such file.
+ObjectId log_commit(const Head& head, std::string_view head_text, std::string_view changes, git::ObjectBuilder& objects);
+
 /// Given the weights of the runs, oldest first, the number of them that go into each run of the next checkpoint.
 ///
 /// Neighbours merge once together they weigh at most three times all that is newer. So the number of runs, and how

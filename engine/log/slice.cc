@@ -28,13 +28,13 @@ Diverged rewound(const Position& known) {
 
 }  // namespace
 
-Slice::Slice(git::Remote& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience)
+Slice::Slice(git::Fetcher& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience)
     : pack_(remote.fetch({.wants = {tip}}, patience)), after_(after) {
   read_tip(tip);
   read_tail(remote, std::move(selection), patience);
 }
 
-Slice::Slice(git::Remote& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience)
+Slice::Slice(git::Fetcher& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience)
     : pack_(remote.fetch({.wants = {tip}, .have = known.commit}, patience)), after_(known.head.revision) {
   if (!pack_.has(tip)) throw rewound(known);
   read_tip(tip);
@@ -59,7 +59,7 @@ Slice::Slice(git::Remote& remote, ObjectId tip, const Position& known, Selection
 
 void Slice::read_tip(ObjectId commit) { tip_ = {commit, read_head(pack_, commit)}; }
 
-ObjectId Slice::read_tail(git::Remote& remote, Selection selection, const Patience& patience) {
+ObjectId Slice::read_tail(git::Fetcher& remote, Selection selection, const Patience& patience) {
   const Revision start = std::max(after_, tip_.head.checkpoint());
   History tail{.first = start.next()};
   ObjectId commit = tip_.commit;

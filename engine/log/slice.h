@@ -19,9 +19,9 @@ class Diverged : public Error {
 class Slice {
  public:
   /// Everything after the revision `after`.
-  Slice(git::Remote& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience);
+  Slice(git::Fetcher& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience);
   /// What a reader at `known` lacks. Throws Diverged unless `tip` continues that very log.
-  Slice(git::Remote& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience);
+  Slice(git::Fetcher& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience);
 
   [[nodiscard]] const Position& tip() const { return tip_; }
   /// Whether it starts at the beginning, so that whatever else a reader holds is void.
@@ -37,7 +37,7 @@ class Slice {
  private:
   void read_tip(ObjectId commit);
   /// Returns the commit that precedes the part of the tail that it read.
-  ObjectId read_tail(git::Remote& remote, Selection selection, const Patience& patience);
+  ObjectId read_tail(git::Fetcher& remote, Selection selection, const Patience& patience);
 
   git::PackReader pack_;
   Position tip_;
