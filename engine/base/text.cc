@@ -1,61 +1,116 @@
 #include "engine/base/text.h"
 
 #include <fmt/core.h>
-#include <sodium/utils.h>
 #include <utf8cpp/utf8/core.h>
 
+#include <array>
 #include <cstdlib>
+
+#include "engine/base/buffer.h"
 
 namespace gitkv {
 namespace {
 
-const unsigned char* octets(std::string_view bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
-unsigned char* octets(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+/// The digits of an encoding. libsodium's codecs take constant time, which makes them ten times slower, and every entry
+/// of the log passes through these.
+class Alphabet {
+ public:
+  /// Above any digit's value.
+  static constexpr unsigned kNoDigit = 0xff;
 
-std::string encode_base64(std::string_view bytes, int variant) {
-  std::string text(sodium_base64_encoded_len(bytes.size(), variant) - 1, '\0');
-  sodium_bin2base64(text.data(), text.size() + 1, octets(bytes), bytes.size(), variant);
+  constexpr explicit Alphabet(std::string_view digits, std::string_view synonyms = "") : digits_(digits) {
+    values_.fill(kNoDigit);
+    for (const std::string_view set : {digits, synonyms}) {
+      for (size_t value = 0; value < set.size(); ++value) values_[static_cast<unsigned char>(set[value])] = value;
+    }
+  }
+
+  /// For the low bits of `bits`.
+  [[nodiscard]] char digit(unsigned bits) const { return digits_[bits & (digits_.size() - 1)]; }
+  [[nodiscard]] unsigned value(char digit) const { return values_[static_cast<unsigned char>(digit)]; }
+
+ private:
+  std::string_view digits_;
+  std::array<unsigned char, 256> values_{};
+};
+
+constexpr Alphabet kHex("0123456789abcdef", "0123456789ABCDEF");
+constexpr Alphabet kBase64("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
+constexpr Alphabet kBase64Url("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+
+std::string encode_base64(std::string_view bytes, const Alphabet& alphabet) {
+  std::string text = zeroed((bytes.size() + 2) / 3 * 4);
+  char* next = text.data();
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const auto byte = [&](size_t place) {
+      return place < bytes.size() ? static_cast<unsigned char>(bytes[place]) : 0U;
+    };
+    const unsigned bits = byte(at) << 16 | byte(at + 1) << 8 | byte(at + 2);
+    for (const unsigned shift : {18, 12, 6, 0}) *next++ = alphabet.digit(bits >> shift);
+  }
+  text.resize((bytes.size() * 4 + 2) / 3);
   return text;
 }
 
-std::optional<std::string> decode_base64(std::string_view text, int variant, const char* ignored) {
-  std::string bytes(text.size() * 3 / 4, '\0');
-  size_t size = 0;
-  if (sodium_base642bin(octets(bytes), bytes.size(), text.data(), text.size(), ignored, &size, nullptr, variant) != 0) {
-    return std::nullopt;
+std::optional<std::string> decode_base64(std::string_view text, const Alphabet& alphabet) {
+  std::string bytes = zeroed(text.size() * 3 / 4);
+  char* next = bytes.data();
+  unsigned all = 0;
+  unsigned bits = 0;
+  unsigned count = 0;
+  for (const char digit : text) {
+    all |= alphabet.value(digit);
+    bits = bits << 6 | alphabet.value(digit);
+    count += 6;
+    if (count >= 8) *next++ = static_cast<char>(bits >> (count -= 8));
   }
-  bytes.resize(size);
-  return bytes;
+  const bool ends_cleanly = count < 6 && (bits & ((1U << count) - 1)) == 0;
+  return all != Alphabet::kNoDigit && ends_cleanly ? std::move(bytes) : std::optional<std::string>();
 }
+
+size_t padding_after(size_t digits) { return -digits % 4; }
 
 }  // namespace
 
 std::string to_hex(std::string_view bytes) {
-  std::string text(bytes.size() * 2, '\0');
-  sodium_bin2hex(text.data(), text.size() + 1, octets(bytes), bytes.size());
+  std::string text(2 * bytes.size(), '\0');
+  char* next = text.data();
+  for (const unsigned char byte : bytes) {
+    *next++ = kHex.digit(byte >> 4);
+    *next++ = kHex.digit(byte);
+  }
   return text;
 }
 
 std::optional<std::string> from_hex(std::string_view text) {
   std::string bytes(text.size() / 2, '\0');
-  if (sodium_hex2bin(octets(bytes), bytes.size(), text.data(), text.size(), nullptr, nullptr, nullptr) != 0) {
-    return std::nullopt;
+  char* next = bytes.data();
+  unsigned all = 0;
+  for (size_t at = 0; at + 1 < text.size(); at += 2) {
+    const unsigned high = kHex.value(text[at]);
+    const unsigned low = kHex.value(text[at + 1]);
+    all |= high | low;
+    *next++ = static_cast<char>(high << 4 | low);
   }
-  return bytes;
+  return all != Alphabet::kNoDigit && text.size() % 2 == 0 ? std::move(bytes) : std::optional<std::string>();
 }
 
-std::string to_base64url(std::string_view bytes) {
-  return encode_base64(bytes, sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-}
+std::string to_base64url(std::string_view bytes) { return encode_base64(bytes, kBase64Url); }
 
-std::optional<std::string> from_base64url(std::string_view text) {
-  return decode_base64(text, sodium_base64_VARIANT_URLSAFE_NO_PADDING, nullptr);
-}
+std::optional<std::string> from_base64url(std::string_view text) { return decode_base64(text, kBase64Url); }
 
-std::string to_base64(std::string_view bytes) { return encode_base64(bytes, sodium_base64_VARIANT_ORIGINAL); }
+std::string to_base64(std::string_view bytes) {
+  std::string text = encode_base64(bytes, kBase64);
+  text.append(padding_after(text.size()), '=');
+  return text;
+}
 
 std::optional<std::string> from_base64(std::string_view text) {
-  return decode_base64(text, sodium_base64_VARIANT_ORIGINAL, "\r\n");
+  std::string joined(text);
+  std::erase_if(joined, [](char letter) { return letter == '\r' || letter == '\n'; });
+  const std::string_view digits = std::string_view(joined).substr(0, joined.find_last_not_of('=') + 1);
+  if (joined.size() - digits.size() != padding_after(digits.size())) return std::nullopt;
+  return decode_base64(digits, kBase64);
 }
 
 std::string printable(std::string_view text) {

@@ -4,7 +4,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "engine/base/error.h"
+#include <algorithm>
+#include <future>
+#include <numeric>
+
+#include "engine/git/pack_index.h"
+#include "engine/git/pack_writer.h"
 #include "engine/git/transport.h"
 
 namespace gitkv::git {
@@ -14,7 +19,9 @@ namespace files = std::filesystem;
 
 constexpr size_t kPacksMax = 24;
 constexpr size_t kLooseRefsMax = 2000;
-constexpr const char* kJournal = "gitkv-push";
+constexpr const char* kPackDraft = "objects/pack/tmp_pack_gitkv";
+/// How git starts the `.keep` of a push under way.
+constexpr std::string_view kKeptForPush = "receive-pack";
 constexpr const char* kPackedRefs = "packed-refs";
 
 bool path_exists(const Path& path) {
@@ -22,13 +29,13 @@ bool path_exists(const Path& path) {
   return files::exists(path, ignored);
 }
 
-size_t count_names(const Path& directory, std::string_view suffix) {
+std::vector<Path> names_in(const Path& directory, std::string_view suffix) {
   std::error_code ignored;
-  size_t count = 0;
+  std::vector<Path> paths;
   for (const auto& item : files::directory_iterator(directory, ignored)) {
-    if (item.path().native().ends_with(suffix)) ++count;
+    if (item.path().native().ends_with(suffix)) paths.push_back(item.path());
   }
-  return count;
+  return paths;
 }
 
 void empty_journal(const File& journal) {
@@ -36,7 +43,24 @@ void empty_journal(const File& journal) {
   journal.rewind();
 }
 
+/// How many objects `repack --geometric=2` would copy, of packs that hold so many.
+uint64_t objects_to_roll_up(std::vector<uint64_t> counts) {
+  std::ranges::sort(counts);
+  auto kept = counts.end();
+  while (kept - counts.begin() > 1 && kept[-1] >= 2 * kept[-2]) --kept;
+  uint64_t sum = std::accumulate(counts.begin(), kept, uint64_t{0});
+  for (; kept != counts.end() && *kept < 2 * sum; ++kept) sum += *kept;
+  return sum;
+}
+
 }  // namespace
+
+void write_durably(const Path& path, std::string_view content, unsigned mode) {
+  unlink(path.c_str());
+  const File file(path, O_WRONLY | O_CREAT | O_EXCL, mode);
+  file.write(content);
+  file.sync();
+}
 
 LocalRepository::LocalRepository(const Path& path)
     : git_directory_(path_exists(path / ".git/HEAD") ? path / ".git" : path) {
@@ -73,23 +97,61 @@ void LocalRepository::create(const Path& path) {
   sync_path(path.parent_path());
 }
 
-FileLock LocalRepository::begin_push(const std::vector<std::string>& refs, const Patience& patience) const {
-  FileLock journal(git_directory_ / kJournal, patience);
+FileLock LocalRepository::begin_push(std::span<const RefUpdate> updates, const Patience& patience) const {
+  FileLock journal(git_directory_ / kPushJournal, patience);
   if (const std::string dead = journal.file().read_rest(); !dead.empty()) {
     clear_locks_of_dead_push(dead);
     flush_refs();
     empty_journal(journal.file());
   }
   std::string names;
-  for (const std::string& ref : refs) names += ref + "\n";
+  for (const RefUpdate& update : updates) names.append(update.name) += '\n';
   try {
     journal.file().write(names);
     journal.file().sync();
   } catch (const Error& error) {
-    throw Error(Fault::unreachable,
-                "the disk that holds " + printable(git_directory_.native()) + " failed: " + error.what());
+    throw_disk_failure(error);
   }
   return journal;
+}
+
+void LocalRepository::throw_disk_failure(const Error& cause) const {
+  throw Error(Fault::unreachable,
+              "the disk that holds " + printable(git_directory_.native()) + " failed: " + cause.what());
+}
+
+bool LocalRepository::is_plain(const Patience& patience) const {
+  constexpr const char* kSettings =
+      "^(core\\.(hookspath|sharedrepository)|(extensions|hook)\\..*|"
+      "(receive|transfer)\\.(fsckobjects|hiderefs|maxinputsize|procreceiverefs|updateserverinfo))$";
+  constexpr int kNoneFound = 1;
+  const Path hooks = git_directory_ / "hooks";
+  return git_directory_.filename() != ".git" && names_in(hooks, "").size() == names_in(hooks, ".sample").size() &&
+         run(git_program({"--git-dir", git_directory_, "config", "--get-regexp", kSettings}), patience).status ==
+             kNoneFound;
+}
+
+Path LocalRepository::install(const Pack& pack) const {
+  const std::string_view checksum = std::string_view(pack.bytes).substr(pack.bytes.size() - ObjectId::kSize);
+  const Path draft = git_directory_ / kPackDraft;
+  const auto add = [&](const char* ending, std::string_view content) {
+    Path path = draft.parent_path() / ("pack-" + to_hex(checksum) + ending);
+    try {
+      write_durably(draft, content, 0444);
+      if (rename(draft.c_str(), path.c_str()) != 0) throw_system_error("cannot add a pack");
+    } catch (const Error&) {
+      unlink(draft.c_str());
+      throw;
+    }
+    return path;
+  };
+  std::future<std::string> index =
+      std::async(std::launch::async, [&] { return encode_pack_index(pack.bytes, pack.objects); });
+  Path keep = add(".keep", kKeptForPush);
+  add(".pack", pack.bytes);
+  add(".idx", index.get());
+  sync_path(draft.parent_path());
+  return keep;
 }
 
 void LocalRepository::flush_refs() const {
@@ -100,7 +162,7 @@ void LocalRepository::flush_refs() const {
 
 void LocalRepository::flush_unfinished_push() const {
   std::error_code missing;
-  if (files::file_size(git_directory_ / kJournal, missing) > 0 && !missing) flush_refs();
+  if (files::file_size(git_directory_ / kPushJournal, missing) > 0 && !missing) flush_refs();
 }
 
 void LocalRepository::end_push(const FileLock& journal, size_t ref_count) const {
@@ -133,12 +195,12 @@ void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
       if (item.path().extension() == ".lock") files::remove(item.path(), ignored);
     }
   }
-  for (const char* name : {"HEAD.lock", "packed-refs.lock", "packed-refs.new"}) {
+  for (const char* name : {"HEAD.lock", "packed-refs.lock", "packed-refs.new", kPackDraft}) {
     files::remove(git_directory_ / name, ignored);
   }
   for (const auto& item : files::directory_iterator(git_directory_ / "objects/pack", ignored)) {
     const bool is_keep = item.path().extension() == ".keep";
-    if (is_keep && File(item.path(), O_RDONLY).read_rest().starts_with("receive-pack")) files::remove(item, ignored);
+    if (is_keep && File(item.path(), O_RDONLY).read_rest().starts_with(kKeptForPush)) files::remove(item, ignored);
   }
 }
 
@@ -165,9 +227,18 @@ void LocalRepository::prune(bool thoroughly, const Patience& patience) const {
 void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
   // A failure here costs only speed, and the next push tries again.
   const auto git = [&](std::vector<std::string> arguments) { maintain(std::move(arguments), journal); };
-  const bool repack = count_names(git_directory_ / "objects/pack", ".pack") > kPacksMax;
-  if (repack) git({"repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"});
-  if ((repack || ref_count >= kLooseRefsMax) && count_names(git_directory_ / "refs/heads", "") >= kLooseRefsMax) {
+  const std::vector<Path> indexes = names_in(git_directory_ / "objects/pack", ".idx");
+  const bool repack = indexes.size() > kPacksMax;
+  if (repack) {
+    std::vector<uint64_t> counts;
+    for (const Path& index : indexes) counts.push_back(PackIndex::estimate_count(index));
+    // git has added a whole base to each pack that came thin, and only a search makes a delta of it again. That would
+    // take most of the time with many objects.
+    constexpr uint64_t kWorthSearchingMax = 20'000;
+    const char* window = objects_to_roll_up(counts) <= kWorthSearchingMax ? "--window=2" : "--window=0";
+    git({"repack", "-d", "-q", "-n", "--geometric=2", window, "--no-write-bitmap-index"});
+  }
+  if ((repack || ref_count >= kLooseRefsMax) && names_in(git_directory_ / "refs/heads", "").size() >= kLooseRefsMax) {
     journal.file().write(std::string(kPackedRefs) + "\n");
     journal.file().sync();
     git({"pack-refs", "--all"});

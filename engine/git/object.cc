@@ -1,13 +1,14 @@
 #include "engine/git/object.h"
 
-#include <fmt/core.h>
-#include <openssl/evp.h>
+// OpenSSL's newer calls take longer to set up than a key takes to hash, and 2 ms more the first time.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
 
 #include <algorithm>
 
-#include "engine/base/error.h"
-#include "engine/base/handle.h"
+#include "engine/base/buffer.h"
 #include "engine/base/text.h"
+#include "engine/git/object_hash.h"
 
 namespace gitkv {
 
@@ -26,26 +27,37 @@ std::string ObjectId::hex() const { return to_hex(bytes()); }
 
 namespace git {
 
-ObjectId hash_object(ObjectType type, std::string_view content) {
-  static EVP_MD* const sha1 = EVP_MD_fetch(nullptr, "SHA1", nullptr);
-  static constexpr std::array<std::string_view, 4> kTypeNames{"", "commit", "tree", "blob"};
-  const std::string header = fmt::format("{} {}{}", kTypeNames.at(static_cast<size_t>(type)), content.size(), '\0');
-  const Handle<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+Hasher::Hasher() {
+  static_assert(sizeof(SHA_CTX) <= sizeof state_);
+  SHA1_Init(reinterpret_cast<SHA_CTX*>(state_.data()));
+}
+
+Hasher& Hasher::add(std::string_view bytes) {
+  SHA1_Update(reinterpret_cast<SHA_CTX*>(state_.data()), bytes.data(), bytes.size());
+  return *this;
+}
+
+ObjectId Hasher::finish() {
   std::array<char, ObjectId::kSize> digest{};
-  if (EVP_DigestInit_ex2(context.get(), sha1, nullptr) != 1 ||
-      EVP_DigestUpdate(context.get(), header.data(), header.size()) != 1 ||
-      EVP_DigestUpdate(context.get(), content.data(), content.size()) != 1 ||
-      EVP_DigestFinal_ex(context.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr) != 1) {
-    throw Error(Fault::io, "OpenSSL cannot compute SHA-1, which Git needs; check its configuration");
-  }
+  SHA1_Final(reinterpret_cast<unsigned char*>(digest.data()), reinterpret_cast<SHA_CTX*>(state_.data()));
   return *ObjectId::from_bytes({digest.data(), digest.size()});
+}
+
+ObjectId hash_object(ObjectType type, std::string_view content) {
+  // A fetched pack may also hold tags.
+  static constexpr std::array<std::string_view, 5> kTypeNames{"", "commit ", "tree ", "blob ", "tag "};
+  std::array<char, 32> header{};
+  char* const size = std::ranges::copy(kTypeNames.at(static_cast<size_t>(type)), header.begin()).out;
+  char* const terminator = std::to_chars(size, &header.back(), content.size()).ptr;
+  return Hasher().add({header.data(), terminator + 1}).add(content).finish();
 }
 
 ObjectId ObjectBuilder::tree(std::vector<TreeItem> items) {
   // Git sorts a tree as if its name ended in a slash.
   for (TreeItem& item : items) item.name += item.is_tree ? '/' : '\0';
   std::ranges::sort(items, {}, &TreeItem::name);
-  std::string content;
+  constexpr size_t kUsualItemSize = 40;
+  std::string content = with_room(items.size() * kUsualItemSize);
   for (TreeItem& item : items) {
     item.name.back() = '\0';
     content.append(item.is_tree ? "40000 " : "100644 ").append(item.name).append(item.id.bytes());
@@ -55,10 +67,15 @@ ObjectId ObjectBuilder::tree(std::vector<TreeItem> items) {
 
 ObjectId ObjectBuilder::commit(ObjectId tree, const std::vector<ObjectId>& parents, int64_t unix_time,
                                std::string_view message) {
-  std::string content = "tree " + tree.hex() + "\n";
-  for (const ObjectId& parent : parents) content += "parent " + parent.hex() + "\n";
-  content +=
-      fmt::format("author {0} {1} +0000\ncommitter {0} {1} +0000\n\n{2}", "gitkv <gitkv@invalid>", unix_time, message);
+  constexpr size_t kUsualSize = 256;
+  std::string content = with_room(kUsualSize);
+  content.append("tree ").append(tree.hex());
+  for (const ObjectId& parent : parents) content.append("\nparent ").append(parent.hex());
+  const std::string time = std::to_string(unix_time);
+  for (const std::string_view role : {"\nauthor", "\ncommitter"}) {
+    content.append(role).append(" gitkv <gitkv@invalid> ").append(time).append(" +0000");
+  }
+  content.append("\n\n").append(message);
   return add(ObjectType::commit, content);
 }
 

@@ -1,126 +1,142 @@
 #include "engine/git/pack_reader.h"
 
-#include <git2/commit.h>
-#include <git2/common.h>
-#include <git2/errors.h>
-#include <git2/global.h>
-#include <git2/indexer.h>
-#include <git2/odb.h>
-#include <git2/odb_backend.h>
-#include <git2/repository.h>
-#include <git2/tree.h>
+#include <fcntl.h>
 
-#include <mutex>
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
 
 #include "engine/base/error.h"
-#include "engine/base/handle.h"
-#include "engine/base/text.h"
+#include "engine/git/object_parser.h"
+#include "engine/git/pack_index.h"
 
 namespace gitkv::git {
 namespace {
 
-void start_libgit2() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    git_libgit2_init();
-    // The indexer has just hashed every object.
-    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
-  });
-}
-
-void check(int code) {
-  if (code >= 0) return;
-  const git_error* error = git_error_last();
-  const std::string cause = error != nullptr ? one_line(error->message) : "unknown cause";
-  if (error != nullptr && error->klass == GIT_ERROR_OS) throw Error(Fault::io, "cannot keep a fetched pack: " + cause);
-  throw Error(Fault::unreachable, "the repository sent a broken pack: " + cause);
-}
-
-git_oid to_oid(ObjectId id) {
-  git_oid oid{};
-  git_oid_fromraw(&oid, reinterpret_cast<const unsigned char*>(id.bytes().data()));
-  return oid;
-}
+constexpr size_t kInMemoryBytesMax = 4 << 20;
 
 }  // namespace
 
-struct PackReader::Library {
-  explicit Library(const Path& scratch) : directory(scratch) {}
+struct PackReader::Contents {
+  struct Location {
+    PackFile* pack;
+    uint64_t offset;
+    std::optional<PackFile::Summary> summary;
+  };
 
-  TemporaryDirectory directory;
-  git_indexer_progress progress{};
-  Handle<git_indexer, git_indexer_free> indexer;
-  Handle<git_odb, git_odb_free> objects;
-  Handle<git_repository, git_repository_free> repository;
+  /// Null unless there is such an object of that type.
+  const Location* find(ObjectId id, ObjectType type) {
+    const auto found = locations.find(id);
+    if (found == locations.end()) return nullptr;
+    Location& location = found->second;
+    if (!location.summary) location.summary = location.pack->summary(location.offset);
+    return location.summary->type == type ? &location : nullptr;
+  }
+
+  /// Takes out of `wanted` those that the pack with this index holds. Returns false at one that is no blob.
+  bool add_blobs(const Path& index_path, std::vector<ObjectId>& wanted) {
+    const auto index = std::make_shared<PackIndex>(index_path);
+    std::vector<Placement> held;
+    std::erase_if(wanted, [&](ObjectId id) {
+      const std::optional<uint64_t> offset = index->find(id);
+      if (offset) held.push_back({id, *offset});
+      return offset.has_value();
+    });
+    if (held.empty()) return true;
+    PackFile& pack = packs.emplace_back(File(Path(index_path).replace_extension(".pack"), O_RDONLY), object_bytes_max,
+                                        [index](ObjectId id) { return index->find(id); });
+    return std::ranges::all_of(held, [&](const Placement& blob) {
+      locations.emplace(blob.id, Location{&pack, blob.offset});
+      return find(blob.id, ObjectType::blob) != nullptr;
+    });
+  }
+
+  Path scratch;
+  uint64_t object_bytes_max;
+  /// What has arrived: in `unwritten` until there is much of it, and then in `spool`.
+  std::string unwritten;
+  std::optional<File> spool;
+
+  std::deque<PackFile> packs;
+  std::unordered_map<ObjectId, Location, IdHash> locations;
+  /// Whether the ids were computed here, and not taken from an index.
+  bool is_scanned = false;
+  std::optional<ObjectParser> parser;
 };
 
-PackReader::PackReader(const Path& scratch) : library_(std::make_unique<Library>(scratch)) {
-  start_libgit2();
-  git_indexer* indexer = nullptr;
-  check(git_indexer_new(&indexer, library_->directory.path().c_str(), 0, nullptr, nullptr));
-  library_->indexer.reset(indexer);
-}
+PackReader::PackReader(const Path& scratch, uint64_t object_bytes_max)
+    : contents_(new Contents{scratch, object_bytes_max}) {}
 
 PackReader::PackReader(PackReader&&) noexcept = default;
 PackReader& PackReader::operator=(PackReader&&) noexcept = default;
 PackReader::~PackReader() = default;
 
+std::optional<PackReader> PackReader::of_blobs(const Path& directory, std::vector<ObjectId> blobs) {
+  std::ranges::sort(blobs);
+  PackReader reader({});
+  try {
+    for (const auto& item : std::filesystem::directory_iterator(directory)) {
+      const bool is_index = item.path().extension() == ".idx" && item.path().filename().native().starts_with("pack-");
+      if (is_index && !reader.contents_->add_blobs(item.path(), blobs)) break;
+      if (blobs.empty()) return reader;
+    }
+  } catch (const std::runtime_error&) {
+    // A repack has just taken the pack away, or something is wrong that git can tell better.
+  }
+  return std::nullopt;
+}
+
 void PackReader::append(std::string_view bytes) {
-  check(git_indexer_append(library_->indexer.get(), bytes.data(), bytes.size(), &library_->progress));
+  Contents& contents = *contents_;
+  if (!contents.spool && contents.unwritten.size() + bytes.size() > kInMemoryBytesMax) {
+    const TemporaryDirectory directory(contents.scratch);
+    contents.spool.emplace(directory.path() / "pack", O_RDWR | O_CREAT, 0600).write(contents.unwritten);
+  }
+  contents.spool ? contents.spool->write(bytes) : void(contents.unwritten += bytes);
 }
 
 void PackReader::finish() {
-  check(git_indexer_commit(library_->indexer.get(), &library_->progress));
-  const Path index =
-      library_->directory.path() / ("pack-" + std::string(git_indexer_name(library_->indexer.get())) + ".idx");
-  library_->indexer.reset();
-
-  git_odb* objects = nullptr;
-  check(git_odb_new(&objects));
-  library_->objects.reset(objects);
-  git_odb_backend* backend = nullptr;
-  check(git_odb_backend_one_pack(&backend, index.c_str()));
-  check(git_odb_add_backend(objects, backend, 1));
-  git_repository* repository = nullptr;
-  check(git_repository_wrap_odb(&repository, objects));
-  library_->repository.reset(repository);
+  Contents& contents = *contents_;
+  const std::string unwritten = std::move(contents.unwritten);
+  const auto locate = [&locations = contents.locations](ObjectId id) {
+    const auto found = locations.find(id);
+    return found == locations.end() ? std::optional<uint64_t>() : found->second.offset;
+  };
+  PackFile& pack = contents.packs.emplace_back(contents.spool ? std::move(*contents.spool) : File::in_memory(unwritten),
+                                               contents.object_bytes_max, locate);
+  pack.scan([&](const Placement& found) {
+    contents.locations.emplace(found.id, Contents::Location{&pack, found.offset});
+  });
+  contents.is_scanned = true;
 }
 
-bool PackReader::has(ObjectId id) const {
-  const git_oid oid = to_oid(id);
-  return git_odb_exists(library_->objects.get(), &oid) != 0;
-}
+bool PackReader::has(ObjectId id) const { return contents_->locations.contains(id); }
 
 std::optional<uint64_t> PackReader::blob_size(ObjectId id) const {
-  const git_oid oid = to_oid(id);
-  size_t size = 0;
-  git_object_t type = GIT_OBJECT_INVALID;
-  if (git_odb_read_header(&size, &type, library_->objects.get(), &oid) < 0 || type != GIT_OBJECT_BLOB) return {};
-  return size;
+  const Contents::Location* location = contents_->find(id, ObjectType::blob);
+  return location != nullptr ? location->summary->size : std::optional<uint64_t>();
 }
 
 std::string PackReader::blob(ObjectId id, uint64_t size_max) const {
-  const std::optional<uint64_t> size = blob_size(id);
-  if (!size) throw Error(Fault::damaged, "the repository did not send the blob " + id.hex());
-  if (*size > size_max) throw Error(Fault::damaged, "the blob " + id.hex() + " is larger than it may be");
-  const git_oid oid = to_oid(id);
-  git_odb_object* read = nullptr;
-  check(git_odb_read(&read, library_->objects.get(), &oid));
-  const Handle<git_odb_object, git_odb_object_free> object(read);
-  return {static_cast<const char*>(git_odb_object_data(read)), git_odb_object_size(read)};
+  const Contents::Location* location = contents_->find(id, ObjectType::blob);
+  if (location == nullptr) throw Error(Fault::damaged, "the repository did not send the blob " + id.hex());
+  if (location->summary->size > size_max) {
+    throw Error(Fault::damaged, "the blob " + id.hex() + " is larger than it may be");
+  }
+  std::string content = location->pack->content(location->offset);
+  if (!contents_->is_scanned && hash_object(ObjectType::blob, content) != id) {
+    throw Error(Fault::unreachable, "the repository holds wrong bytes for " + id.hex() + "; run `git fsck` there");
+  }
+  return content;
 }
 
 std::optional<ObjectId> PackReader::file(ObjectId commit, const char* name) const {
-  const git_oid oid = to_oid(commit);
-  git_commit* found_commit = nullptr;
-  if (git_commit_lookup(&found_commit, library_->repository.get(), &oid) < 0) return std::nullopt;
-  const Handle<git_commit, git_commit_free> commit_owner(found_commit);
-  git_tree* tree = nullptr;
-  if (git_commit_tree(&tree, found_commit) < 0) return std::nullopt;
-  const Handle<git_tree, git_tree_free> tree_owner(tree);
-  const git_tree_entry* item = git_tree_entry_byname(tree, name);
-  if (item == nullptr || git_tree_entry_type(item) != GIT_OBJECT_BLOB) return std::nullopt;
-  return ObjectId::from_bytes({reinterpret_cast<const char*>(git_tree_entry_id(item)->id), ObjectId::kSize});
+  const auto read = [&](std::optional<ObjectId> id, ObjectType type) {
+    const Contents::Location* location = id ? contents_->find(*id, type) : nullptr;
+    return location != nullptr ? location->pack->content(location->offset) : "";
+  };
+  ObjectParser& parser = contents_->parser ? *contents_->parser : contents_->parser.emplace();
+  return parser.blob_in(read(parser.tree_of(read(commit, ObjectType::commit)), ObjectType::tree), name);
 }
 
 }  // namespace gitkv::git

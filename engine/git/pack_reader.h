@@ -3,17 +3,23 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/base/file.h"
 #include "engine/git/object.h"
 
 namespace gitkv::git {
 
-/// A fetched pack, kept on disk for as long as this lives. Its objects are named by their own hashes, so what it
-/// returns for an id is right whatever the server meant to send. For one thread at a time.
+/// Fetched objects, which stay in their packs. They are checked against their hashes, so what it returns for an id is
+/// right whatever the server meant to send. For one thread at a time.
 class PackReader {
  public:
-  explicit PackReader(const Path& scratch);
+  static constexpr uint64_t kObjectBytesMax = uint64_t{2} << 30;
+
+  /// For a pack that is yet to arrive. A large one goes to a nameless file in `scratch`.
+  explicit PackReader(const Path& scratch, uint64_t object_bytes_max = kObjectBytesMax);
+  /// Reads `blobs` in place, from the packs in `directory`. Nothing unless each is a blob in one of them.
+  static std::optional<PackReader> of_blobs(const Path& directory, std::vector<ObjectId> blobs);
   PackReader(PackReader&&) noexcept;
   PackReader& operator=(PackReader&&) noexcept;
   ~PackReader();
@@ -31,8 +37,8 @@ class PackReader {
   [[nodiscard]] std::optional<ObjectId> file(ObjectId commit, const char* name) const;
 
  private:
-  struct Library;
-  std::unique_ptr<Library> library_;
+  struct Contents;
+  std::unique_ptr<Contents> contents_;
 };
 
 }  // namespace gitkv::git

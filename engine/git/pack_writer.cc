@@ -1,57 +1,126 @@
 #include "engine/git/pack_writer.h"
 
-#include <arpa/inet.h>
 #include <libdeflate.h>
-#include <openssl/sha.h>
 
-#include <cstring>
+#include <algorithm>
+#include <thread>
+#include <utility>
 
+#include "engine/base/buffer.h"
 #include "engine/base/handle.h"
+#include "engine/git/delta.h"
 
 namespace gitkv::git {
 namespace {
 
-constexpr std::string_view kHeader{"PACK\0\0\0\2\0\0\0\0", 12};
-constexpr size_t kCountOffset = 8;
+using Compressor = Handle<libdeflate_compressor, libdeflate_free_compressor>;
 
-void append_object_header(std::string& pack, ObjectType type, size_t size) {
-  unsigned byte = static_cast<unsigned>(type) << 4 | (size & 0x0f);
-  for (size >>= 4; size != 0; size >>= 7) {
-    pack += static_cast<char>(byte | 0x80);
-    byte = size & 0x7f;
+/// What one thread is given at a time. A larger object isn't copied, but compressed where it is.
+constexpr size_t kStretchBytes = 512 << 10;
+/// Compressing less than this saves a few bytes at most, and building the codes takes as long as for a kilobyte.
+constexpr size_t kWorthCompressingMin = 96;
+
+/// Whether any of a few samples shrinks. What is encrypted or compressed already doesn't, and is slow to prove it.
+bool seems_compressible(libdeflate_compressor* compressor, std::string_view content) {
+  constexpr size_t kSamples = 8;
+  constexpr size_t kSampleBytes = 4 << 10;
+  if (content.size() < 4 * kSamples * kSampleBytes) return content.size() >= kWorthCompressingMin;
+  std::array<char, kSampleBytes - kSampleBytes / 32> room;
+  for (size_t number = 0; number < kSamples; ++number) {
+    const char* sample = &content[content.size() / (2 * kSamples) * (2 * number + 1)];
+    if (libdeflate_deflate_compress(compressor, sample, kSampleBytes, room.data(), room.size()) != 0) return true;
   }
-  pack += static_cast<char>(byte);
+  return false;
 }
 
-void append_compressed(std::string& pack, std::string_view content) {
-  constexpr int kFastestLevel = 1;
-  thread_local const Handle<libdeflate_compressor, libdeflate_free_compressor> compressor(
-      libdeflate_alloc_compressor(kFastestLevel));
-  const size_t start = pack.size();
-  const size_t room = libdeflate_zlib_compress_bound(compressor.get(), content.size());
-  pack.resize(start + room);
-  pack.resize(start + libdeflate_zlib_compress(compressor.get(), content.data(), content.size(), &pack[start], room));
+void append_compressed(std::string& bytes, std::string_view content) {
+  thread_local const Compressor fastest(libdeflate_alloc_compressor(1));
+  thread_local const Compressor storing(libdeflate_alloc_compressor(0));
+  libdeflate_compressor* compressor = seems_compressible(fastest.get(), content) ? fastest.get() : storing.get();
+  const size_t start = bytes.size();
+  const size_t room = libdeflate_zlib_compress_bound(compressor, content.size());
+  bytes.resize(start + room);
+  bytes.resize(start + libdeflate_zlib_compress(compressor, content.data(), content.size(), &bytes[start], room));
+}
+
+void append_item(Pack& pack, ObjectId id, unsigned kind, std::string_view content, ObjectId base = {}) {
+  pack.objects.push_back({id, pack.bytes.size()});
+  unsigned byte = kind << 4 | (content.size() & 0x0f);
+  for (size_t size = content.size() >> 4; size != 0; size >>= 7) {
+    pack.bytes += static_cast<char>(byte | 0x80);
+    byte = size & 0x7f;
+  }
+  pack.bytes += static_cast<char>(byte);
+  if (base) pack.bytes += base.bytes();
+  append_compressed(pack.bytes, content);
+}
+
+/// Grows `bytes` ahead of need, with some to spare for the small objects that follow a large one.
+void make_room(std::string& bytes, size_t more) {
+  if (bytes.size() + more <= bytes.capacity()) return;
+  bytes = std::move(with_room(2 * bytes.size() + more + more / 16).append(bytes));
 }
 
 }  // namespace
 
-PackWriter::PackWriter() : pack_(kHeader) {}
+PackWriter::PackWriter() : pack_{std::string(kPackHeaderSize, '\0')} {}
 
 ObjectId PackWriter::add(ObjectType type, std::string_view content) {
   const ObjectId id = hash_object(type, content);
-  if (added_.insert(id).second) {
-    append_object_header(pack_, type, content.size());
-    append_compressed(pack_, content);
+  if (added_.insert(id).second) add_whole(id, type, content);
+  return id;
+}
+
+ObjectId PackWriter::blob_after(std::string_view base, std::string_view content) {
+  const ObjectId id = hash_object(ObjectType::blob, content);
+  if (!added_.insert(id).second) return id;
+  std::optional<std::string> delta = base == content ? std::nullopt : make_delta(base, content);
+  if (delta) {
+    const ObjectId base_id = hash_object(ObjectType::blob, base);
+    pack_.is_thin |= !added_.contains(base_id);
+    enqueue({id, kIdDelta, std::move(*delta), base_id});
+  } else {
+    add_whole(id, ObjectType::blob, content);
   }
   return id;
 }
 
-std::string PackWriter::finish() {
-  const uint32_t count = htonl(static_cast<uint32_t>(added_.size()));
-  std::memcpy(&pack_[kCountOffset], &count, sizeof count);
-  std::array<unsigned char, SHA_DIGEST_LENGTH> checksum{};
-  SHA1(reinterpret_cast<const unsigned char*>(pack_.data()), pack_.size(), checksum.data());
-  pack_.append(checksum.begin(), checksum.end());
+void PackWriter::add_whole(ObjectId id, ObjectType type, std::string_view content) {
+  if (content.size() < kStretchBytes) return enqueue({id, static_cast<unsigned>(type), std::string(content)});
+  dispatch(std::launch::deferred, 0);
+  make_room(pack_.bytes, content.size());
+  append_item(pack_, id, static_cast<unsigned>(type), content);
+}
+
+void PackWriter::enqueue(Item item) {
+  static const size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
+  waiting_bytes_ += item.content.size();
+  waiting_.push_back(std::move(item));
+  if (waiting_bytes_ >= kStretchBytes) dispatch(std::launch::async, threads);
+}
+
+void PackWriter::dispatch(std::launch policy, size_t running_max) {
+  running_.push_back(std::async(policy, [items = std::exchange(waiting_, {})] {
+    Pack stretch;
+    for (const Item& item : items) append_item(stretch, item.id, item.kind, item.content, item.base);
+    return stretch;
+  }));
+  waiting_bytes_ = 0;
+  if (policy == std::launch::deferred) running_.back().wait();
+  for (; running_.size() > running_max; running_.pop_front()) {
+    const Pack stretch = running_.front().get();
+    for (const auto& [id, offset] : stretch.objects) pack_.objects.push_back({id, pack_.bytes.size() + offset});
+    make_room(pack_.bytes, stretch.bytes.size());
+    pack_.bytes += stretch.bytes;
+  }
+}
+
+Pack PackWriter::finish() {
+  dispatch(std::launch::deferred, 0);
+  std::string header(kPackSignature);
+  append_big_endian(header, pack_.objects.size(), kPackHeaderSize - header.size());
+  header.copy(pack_.bytes.data(), header.size());
+  pack_.bytes += Hasher().add(pack_.bytes).finish().bytes();
   return std::move(pack_);
 }
 

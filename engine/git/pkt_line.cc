@@ -34,4 +34,12 @@ std::string_view chomp(std::string_view payload) {
   return payload;
 }
 
+void throw_server_error(std::string_view words) {
+  throw Error(Fault::unreachable, "the repository says: " + one_line(words));
+}
+
+void check_for_error(std::string_view payload) {
+  if (payload.starts_with("ERR ")) throw_server_error(payload.substr(4));
+}
+
 }  // namespace gitkv::git

@@ -10,6 +10,9 @@ namespace gitkv::git {
 constexpr std::string_view kFlushPacket = "0000";
 constexpr std::string_view kDelimiterPacket = "0001";
 
+/// The first byte of a packet on a connection with side bands.
+enum Band : char { kData = 1, kProgress = 2, kFailure = 3 };
+
 /// `text` and a newline, framed.
 std::string pkt_line(std::string_view text);
 
@@ -31,5 +34,9 @@ class PacketParser {
 
 /// A text packet without its final newline.
 std::string_view chomp(std::string_view payload);
+
+[[noreturn]] void throw_server_error(std::string_view words);
+/// Throws if the packet is the server's report of an error.
+void check_for_error(std::string_view payload);
 
 }  // namespace gitkv::git

@@ -1,19 +1,10 @@
 #include "engine/git/remote.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <set>
-
 #include "engine/base/error.h"
 #include "engine/git/transport.h"
 
 namespace gitkv::git {
 namespace {
-
-enum Band : char { kData = 1, kProgress = 2, kFailure = 3 };
-
-constexpr size_t kServerWordsMax = 1 << 14;
 
 std::unique_ptr<Transport> transport_for(const Address& address, const Path& scratch) {
   if (address.scheme == Address::Scheme::http) return http_transport(address);
@@ -27,52 +18,10 @@ std::string command(std::string_view name, const std::vector<std::string>& argum
   return request.append(kFlushPacket);
 }
 
-Error server_error(std::string_view words) { return {Fault::unreachable, "the repository says: " + one_line(words)}; }
-
-void check_for_error(std::string_view line) {
-  if (line.starts_with("ERR ")) throw server_error(line.substr(4));
-}
-
 Error cut_short(const Address& address) {
   return {Fault::unreachable, printable(address.text) + " gave no whole answer; check that it is a Git repository " +
                                   "whose server speaks protocol version 2"};
 }
-
-/// What `receive-pack` answered.
-class PushReport {
- public:
-  void take(Packet packet) {
-    if (!packet || packet->empty()) return;
-    if (packet->front() == kData) return lines_.feed(packet->substr(1));
-    check_for_error(*packet);
-    if (messages_.size() < kServerWordsMax) messages_ += packet->substr(1);
-  }
-
-  [[nodiscard]] bool whole() const { return whole_; }
-  [[nodiscard]] size_t accepted() const { return accepted_; }
-  [[nodiscard]] const std::string& messages() const { return messages_; }
-  [[nodiscard]] std::string refusal() const {
-    std::string words = messages_;
-    for (const std::string& reason : reasons_) words += "\n(" + reason + ")";
-    return one_line(words);
-  }
-
- private:
-  void take_line(Packet packet) {
-    whole_ = !packet;
-    std::string_view line = chomp(packet.value_or(""));
-    const std::string_view verdict = take_until(line, ' ');
-    if (verdict == "ok") ++accepted_;
-    if (verdict == "ng") take_until(line, ' ');
-    if ((verdict == "ng" || (verdict == "unpack" && line != "ok")) && reasons_.size() < 4) reasons_.emplace(line);
-  }
-
-  PacketParser lines_{[this](Packet packet) { take_line(packet); }};
-  std::string messages_;
-  std::set<std::string> reasons_;
-  size_t accepted_ = 0;
-  bool whole_ = false;
-};
 
 }  // namespace
 
@@ -117,13 +66,14 @@ Refs Remote::list_refs(const std::vector<std::string>& prefixes, const Patience&
 }
 
 PackReader Remote::fetch(const Fetch& fetch, const Patience& patience) {
+  if (std::optional<PackReader> in_place = transport_->read_blobs(fetch.wants)) return std::move(*in_place);
   std::vector<std::string> arguments{"no-progress", "ofs-delta"};
   for (const ObjectId& want : fetch.wants) arguments.push_back("want " + want.hex());
   if (fetch.have) arguments.push_back("have " + fetch.have->hex());
   if (fetch.without_parents) arguments.emplace_back("deepen 1");
   arguments.emplace_back("done");
 
-  PackReader pack(scratch_);
+  PackReader pack(scratch_, fetch.bytes_max);
   bool in_pack = false;
   bool whole = false;
   uint64_t received = 0;
@@ -138,7 +88,7 @@ PackReader Remote::fetch(const Fetch& fetch, const Patience& patience) {
     } else if (packet->front() == kData) {
       pack.append(packet->substr(1));
     } else if (packet->front() == kFailure) {
-      throw server_error(packet->substr(1));
+      throw_server_error(packet->substr(1));
     }
   };
   transport_->upload_pack(command("fetch", arguments), take, patience);
@@ -147,34 +97,14 @@ PackReader Remote::fetch(const Fetch& fetch, const Patience& patience) {
   return pack;
 }
 
-std::optional<std::string> Remote::push(const std::vector<RefUpdate>& updates, std::string_view pack,
+std::optional<std::string> Remote::push(const std::vector<RefUpdate>& updates, const Pack& pack,
                                         const Patience& patience) {
-  std::string request;
-  std::vector<std::string> names;
-  for (const RefUpdate& update : updates) {
-    std::string line = fmt::format("{} {} {}", update.from.hex(), update.to.hex(), update.name);
-    if (names.empty()) line.append(1, '\0').append(" report-status side-band-64k atomic quiet");
-    request += pkt_line(line);
-    names.push_back(update.name);
-  }
-  request += kFlushPacket;
-  if (std::ranges::any_of(updates, [](const RefUpdate& update) { return bool(update.to); })) request += pack;
-
-  PushReport report;
-  try {
-    transport_->receive_pack(
-        request, names, [&](Packet packet) { report.take(packet); }, patience);
-  } catch (const Error& error) {
-    if (error.fault() == Fault::refused) return error.what();
-    throw;
-  }
-  if (report.whole() && report.accepted() == updates.size()) return std::nullopt;
-  if (report.whole() && report.accepted() == 0) return report.refusal();
-  throw Error(Fault::unreachable, "the repository did not confirm the push. " + one_line(report.messages()));
+  return transport_->push(updates, pack, patience);
 }
 
-void Remote::require_atomic_push(const Patience& patience) {
-  if (contains(" " + transport_->push_capabilities(patience) + " ", " atomic ")) return;
+PushAbilities Remote::require_atomic_push(const Patience& patience) {
+  const std::string capabilities = " " + transport_->push_capabilities(patience) + " ";
+  if (contains(capabilities, " atomic ")) return {.takes_thin_packs = !contains(capabilities, " no-thin ")};
   throw Error(Fault::denied, printable(address_.text) + " can't push atomically, so writes would not be safe; " +
                                  "set receive.advertiseAtomic there, or use another host");
 }

@@ -14,6 +14,7 @@ namespace gitkv::git {
 
 class Transport;
 struct HttpAccess;
+struct Pack;
 
 /// Full ref names, and what they point to.
 using Refs = std::map<std::string, ObjectId, std::less<>>;
@@ -37,7 +38,12 @@ struct Fetch {
   /// A commit to leave out, with all that it reaches.
   std::optional<ObjectId> have;
   bool without_parents = false;
-  uint64_t bytes_max = uint64_t{2} << 30;
+  /// For the pack, and for any one object in it.
+  uint64_t bytes_max = PackReader::kObjectBytesMax;
+};
+
+struct PushAbilities {
+  bool takes_thin_packs = false;
 };
 
 /// Something that objects can be fetched from.
@@ -67,10 +73,9 @@ class Remote final : public Fetcher {
 
   /// Makes all the `updates` or none, each only if its ref is still at `from`. Returns the server's words if it made
   /// none. If this throws, the push may or may not have happened.
-  std::optional<std::string> push(const std::vector<RefUpdate>& updates, std::string_view pack,
-                                  const Patience& patience);
+  std::optional<std::string> push(const std::vector<RefUpdate>& updates, const Pack& pack, const Patience& patience);
   /// Throws unless we may push, and the server can do it atomically; one that can't would ignore the request to.
-  void require_atomic_push(const Patience& patience);
+  PushAbilities require_atomic_push(const Patience& patience);
   /// See Transport for these.
   std::optional<HostTime> clock(const Patience& patience);
   FileLock take_turn(const Patience& patience);

@@ -31,13 +31,16 @@ class SshTransport final : public Transport {
                                      "later, and `AcceptEnv GIT_PROTOCOL` in its sshd_config");
   }
 
-  void receive_pack(std::string_view request, const std::vector<std::string>& /*refs*/, const PacketSink& answer,
-                    const Patience& patience) override {
-    Program program = ssh("git-receive-pack");
-    program.input = request;
-    program.silence_max = kPushSilenceMax;
-    const Outcome outcome = exchange(program, answer, patience);
-    check(outcome.exit, outcome.first_line.empty());
+  std::optional<std::string> push(std::span<const RefUpdate> updates, const Pack& pack,
+                                  const Patience& patience) override {
+    const ReceivePack receive_pack = [&](std::string_view request, const PacketSink& answer) {
+      Program program = ssh("git-receive-pack");
+      program.input = request;
+      program.silence_max = kPushSilenceMax;
+      const Outcome outcome = exchange(program, answer, patience);
+      check(outcome.exit, outcome.first_line.empty());
+    };
+    return push_through(receive_pack, updates, pack.bytes);
   }
 
   std::string push_capabilities(const Patience& patience) override {

@@ -9,7 +9,7 @@
 #include "engine/base/process.h"
 #include "engine/git/address.h"
 #include "engine/git/host_time.h"
-#include "engine/git/pkt_line.h"
+#include "engine/git/transport_push.h"
 
 namespace gitkv::git {
 
@@ -30,9 +30,11 @@ class Transport {
 
   /// `request` is one protocol v2 command.
   virtual void upload_pack(std::string_view request, const PacketSink& answer, const Patience& patience) = 0;
-  /// `refs` names the refs that `request` changes.
-  virtual void receive_pack(std::string_view request, const std::vector<std::string>& refs, const PacketSink& answer,
-                            const Patience& patience) = 0;
+  /// See Remote.
+  virtual std::optional<std::string> push(std::span<const RefUpdate> updates, const Pack& pack,
+                                          const Patience& patience) = 0;
+  /// The objects, if they are all blobs that can be read where they lie.
+  virtual std::optional<PackReader> read_blobs(const std::vector<ObjectId>& /*ids*/) { return std::nullopt; }
   /// What `receive-pack` says it can do, separated by spaces.
   virtual std::string push_capabilities(const Patience& patience) = 0;
   /// Nothing if the host doesn't tell it. Ask after another request.

@@ -43,6 +43,8 @@ void FetchedRuns::for_each_entry(const EntrySink& sink) const {
   }
 }
 
+std::string FetchedRuns::read(const Shard& shard) const { return pack_->blob(shard.blob, kFileBytesMax); }
+
 History FetchedRuns::outline() const {
   History whole;
   for (size_t at = 0; at < runs_.size(); ++at) {
@@ -60,15 +62,15 @@ Run FetchedRuns::without(const Erasure& erasure, size_t index, git::ObjectBuilde
   Manifest manifest = manifests_.at(index);
   for (std::vector<Shard>* section : {&manifest.latest, &manifest.past}) {
     for (const Shard& shard : std::exchange(*section, {})) {
-      std::vector<Entry> entries;
-      if (is_selected(shard)) {
-        decode_entries(pack_->blob(shard.blob, kFileBytesMax),
-                       [&](Entry entry) { entries.push_back(std::move(entry)); });
-      }
-      const size_t erased = std::erase_if(entries, [&](const Entry& entry) { return erasure.erases(entry); });
+      const std::string text = is_selected(shard) ? read(shard) : "";
+      std::vector<Line> lines;
+      for (std::string_view rest = text; !rest.empty();) lines.push_back(Line::take(rest));
+      const size_t erased =
+          std::erase_if(lines, [&](const Line& line) { return erasure.erases(line.uuid, line.place); });
       run.weight -= erased;
-      std::ranges::copy(erased == 0 ? std::vector{shard} : write_shards(entries, objects),
-                        std::back_inserter(*section));
+      ShardWriter rewritten(objects);
+      if (erased > 0) std::ranges::for_each(lines, [&](const Line& line) { rewritten.add(line); });
+      std::ranges::copy(erased == 0 ? std::vector{shard} : rewritten.finish(), std::back_inserter(*section));
     }
   }
   if (run.weight != runs_[index].weight) write_manifest(manifest, run, objects);

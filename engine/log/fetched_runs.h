@@ -27,6 +27,9 @@ class FetchedRuns {
 
   /// Each key's entries come oldest first. A shard is passed on whole, with keys that weren't asked for.
   void for_each_entry(const EntrySink& sink) const;
+  [[nodiscard]] const std::vector<Manifest>& manifests() const { return manifests_; }
+  /// The text of a selected shard.
+  [[nodiscard]] std::string read(const Shard& shard) const;
   /// Their history, without its entries.
   [[nodiscard]] History outline() const;
   /// The run at `index`, less what `erasure` takes from the selected shards. Only those that change are rebuilt.

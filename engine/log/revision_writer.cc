@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
 #include "engine/base/random.h"
+#include "engine/git/object_hash.h"
+#include "engine/log/merge.h"
 #include "engine/log/slice.h"
 #include "engine/record/encoding.h"
 
@@ -37,16 +40,6 @@ History read_tail(const Head& head, const Applied& applied, git::Remote& remote,
   return history;
 }
 
-Run merge(const std::vector<Run>& group, const Erasure& erasure, git::ObjectBuilder& objects, git::Remote& remote,
-          const Patience& patience) {
-  const FetchedRuns fetched(remote, group, Selection::everything(), patience);
-  History history = fetched.outline();
-  fetched.for_each_entry([&](Entry entry) {
-    if (!erasure.erases(entry)) history.entries.push_back(std::move(entry));
-  });
-  return write_run(std::move(history), objects);
-}
-
 /// The runs of the checkpoint that adds `newest` to the `older`.
 std::vector<Run> next_runs(const std::vector<Run>& older, const Run& newest, const Erasure& erasure,
                            git::ObjectBuilder& objects, git::Remote& remote, const Patience& patience) {
@@ -62,7 +55,7 @@ std::vector<Run> next_runs(const std::vector<Run>& older, const Run& newest, con
     if (at == older.size()) break;
     const auto group = older.begin() + static_cast<ptrdiff_t>(at);
     if (size > 1) {
-      runs.push_back(merge({group, group + static_cast<ptrdiff_t>(size)}, erasure, objects, remote, patience));
+      runs.push_back(merge_runs({group, group + static_cast<ptrdiff_t>(size)}, erasure, objects, remote, patience));
     } else {
       runs.push_back(touched ? touched->without(erasure, at, objects) : *group);
     }
@@ -72,11 +65,17 @@ std::vector<Run> next_runs(const std::vector<Run>& older, const Run& newest, con
   return runs;
 }
 
-ObjectId write_keep(const std::vector<ObjectId>& values, const std::vector<ObjectId>& parents, Revision revision,
-                    git::ObjectBuilder& objects) {
+std::vector<git::TreeItem> tree_of_values(const std::vector<ObjectId>& blobs, const Applied& applied) {
+  std::unordered_set<ObjectId, git::IdHash> unplaced(blobs.begin(), blobs.end());
   std::vector<git::TreeItem> items;
-  items.reserve(values.size());
-  for (const ObjectId& blob : values) items.push_back({blob.hex(), blob});
+  for (const Entry& entry : applied.entries) {
+    if (unplaced.erase(entry.value.blob) == 1) add_value(items, entry.value.blob.hex(), entry.key.uuid(), entry.value);
+  }
+  return items;
+}
+
+ObjectId write_keep(std::vector<git::TreeItem> items, const std::vector<ObjectId>& parents, Revision revision,
+                    git::ObjectBuilder& objects) {
   return objects.commit(objects.tree(std::move(items)), parents, commit_date(revision),
                         fmt::format("Values of revision {}\n", revision.number));
 }
@@ -119,9 +118,9 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
       head.revision.number - head.checkpoint().number <= limit.revisions) {
     head.receipts = applied.receipts;
     if (!head.keep) {
-      head.keep = write_keep(new_values, {}, head.revision, objects);
+      head.keep = write_keep(tree_of_values(new_values, applied), {}, head.revision, objects);
     } else if (!new_values.empty()) {
-      head.keep = write_keep(new_values, {head.keep}, head.revision, objects);
+      head.keep = write_keep(tree_of_values(new_values, applied), {head.keep}, head.revision, objects);
     }
     return write_log_commit(std::move(head), changes, objects);
   }
@@ -137,7 +136,8 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
   return write_log_commit(std::move(head), "", objects);
 }
 
-ObjectId log_commit(const Head& head, std::string_view head_text, std::string_view changes, git::ObjectBuilder& objects) {
+ObjectId log_commit(const Head& head, std::string_view head_text, std::string_view changes,
+                    git::ObjectBuilder& objects) {
   std::vector<git::TreeItem> files{{kHeadFile, objects.blob(head_text)}};
   if (!changes.empty()) files.push_back({kChangesFile, objects.blob(changes)});
   std::vector<ObjectId> parents;

@@ -21,15 +21,16 @@ struct TailLimit {
 /// unless that one has plainly been stamped by a clock that ran ahead.
 Head next_head(const std::optional<Position>& last, Time own_time, const std::optional<git::HostTime>& host);
 
-/// Builds the commits of the revision `head`, in which `applied` happened. `new_values` are the blobs that no earlier
-/// revision keeps. A checkpoint, which is due when the tail is full or something is erased, reads what it rewrites from
-/// `remote`.
+/// Builds the commits of the revision `head`, in which `applied` happened. `new_values` are those of its blobs that no
+/// earlier revision keeps. A checkpoint, which is due when the tail is full or something is erased, reads what it
+/// rewrites from `remote`.
 Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values,
                         const Erasure& erasure, TailLimit limit, git::ObjectBuilder& objects, git::Remote& remote,
                         const Patience& patience);
 
 /// Builds the commit of `head` from its two files. `changes` is empty if it has no such file.
-ObjectId log_commit(const Head& head, std::string_view head_text, std::string_view changes, git::ObjectBuilder& objects);
+ObjectId log_commit(const Head& head, std::string_view head_text, std::string_view changes,
+                    git::ObjectBuilder& objects);
 
 /// Given the weights of the runs, oldest first, the number of them that go into each run of the next checkpoint.
 ///

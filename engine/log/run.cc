@@ -15,42 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, latest, past, times, receipts, rece
 
 namespace {
 
-constexpr size_t kShardBytes = 96 << 10;
 constexpr size_t kWritersMax = 1 << 16;
 constexpr size_t kRefusalsMax = 256;
-
-/// Cuts entries, given in order, into shards.
-class Sharder {
- public:
-  explicit Sharder(git::ObjectBuilder& objects) : objects_(objects) {}
-
-  void add(const Entry& entry) {
-    if (lines_ == 0) shards_.push_back({.first = entry.key.uuid()});
-    shards_.back().last = entry.key.uuid();
-    text_ += encode_entry(entry) + "\n";
-    ++lines_;
-    if (entry.value.blob) values_.push_back({std::to_string(lines_), entry.value.blob});
-    if (text_.size() >= kShardBytes) close_shard();
-  }
-
-  std::vector<Shard> finish() {
-    if (lines_ > 0) close_shard();
-    return std::move(shards_);
-  }
-
- private:
-  void close_shard() {
-    shards_.back().blob = objects_.blob(std::exchange(text_, {}));
-    shards_.back().values = objects_.tree(std::exchange(values_, {}));
-    lines_ = 0;
-  }
-
-  git::ObjectBuilder& objects_;
-  std::vector<Shard> shards_;
-  std::string text_;
-  std::vector<git::TreeItem> values_;
-  size_t lines_ = 0;
-};
 
 ObjectId section_tree(const std::vector<Shard>& shards, git::ObjectBuilder& objects) {
   std::vector<git::TreeItem> items;
@@ -108,30 +74,30 @@ Run write_run(History history, git::ObjectBuilder& objects) {
   for (const Entry& entry : history.entries) sorted.push_back(&entry);
   std::ranges::sort(sorted, {},
                     [](const Entry* entry) { return std::tie(entry->key.uuid(), entry->revision, entry->ordinal); });
-  Sharder latest(objects);
-  Sharder past(objects);
-  for (size_t at = 0; at < sorted.size(); ++at) {
-    const bool superseded = at + 1 < sorted.size() && sorted[at + 1]->key == sorted[at]->key;
-    (superseded ? past : latest).add(*sorted[at]);
-  }
-
-  std::string times;
-  for (const Time time : history.times) times += fmt::format("{}\n", unix_milliseconds(time));
-  compact_receipts(history);
-  const Manifest manifest{latest.finish(), past.finish(), objects.blob(times),
-                          objects.blob(encode_receipts(history.receipts)), history.receipts_after};
-
-  Run run{.first = history.first,
-          .last = {history.first.number + history.times.size() - 1},
-          .weight = history.entries.size() + history.times.size()};
-  write_manifest(manifest, run, objects);
-  return run;
+  RunWriter writer(objects);
+  for (const Entry* entry : sorted) writer.add({encode_entry(*entry), entry->key.uuid(), entry->place(), entry->value});
+  return writer.finish(std::move(history));
 }
 
-std::vector<Shard> write_shards(const std::vector<Entry>& entries, git::ObjectBuilder& objects) {
-  Sharder sharder(objects);
-  for (const Entry& entry : entries) sharder.add(entry);
-  return sharder.finish();
+void RunWriter::add(const Line& line) {
+  if (count_++ > 0) (line.uuid == held_.uuid ? past_ : latest_).add(held_);
+  held_ = line;
+  held_.text = held_text_ = line.text;
+}
+
+Run RunWriter::finish(History outline) {
+  if (count_ > 0) latest_.add(held_);
+  std::string times;
+  for (const Time time : outline.times) times.append(std::to_string(unix_milliseconds(time))) += '\n';
+  compact_receipts(outline);
+  const Manifest manifest{latest_.finish(), past_.finish(), objects_.blob(times),
+                          objects_.blob(encode_receipts(outline.receipts)), outline.receipts_after};
+
+  Run run{.first = outline.first,
+          .last = {outline.first.number + outline.times.size() - 1},
+          .weight = count_ + outline.times.size()};
+  write_manifest(manifest, run, objects_);
+  return run;
 }
 
 void write_manifest(const Manifest& manifest, Run& run, git::ObjectBuilder& objects) {

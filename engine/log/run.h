@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/log/head.h"
+#include "engine/log/shard.h"
 
 namespace gitkv::log {
 
@@ -35,14 +36,6 @@ Run write_run(History history, git::ObjectBuilder& objects);
 /// chains must look older than the records' commits; the true time is in the head.
 inline int64_t commit_date(Revision revision) { return 1'000'000'000 + static_cast<int64_t>(revision.number); }
 
-/// A file of entries, and the tree that keeps their values.
-struct Shard {
-  Uuid first;
-  Uuid last;
-  ObjectId blob;
-  ObjectId values;
-};
-
 /// A run's table of contents.
 struct Manifest {
   std::vector<Shard> latest;  ///< Each key's last entry in the run.
@@ -52,8 +45,25 @@ struct Manifest {
   Revision receipts_after;
 };
 
-/// Builds shards of entries that are in order.
-std::vector<Shard> write_shards(const std::vector<Entry>& entries, git::ObjectBuilder& objects);
+/// Builds a run from entries that come in the order of UUID, revision and ordinal.
+class RunWriter {
+ public:
+  explicit RunWriter(git::ObjectBuilder& objects) : objects_(objects), latest_(objects), past_(objects) {}
+
+  void add(const Line& line);
+  /// `outline` has all but the entries.
+  Run finish(History outline);
+
+ private:
+  git::ObjectBuilder& objects_;
+  ShardWriter latest_;
+  ShardWriter past_;
+  /// The next line shows whether this one is its key's last.
+  Line held_;
+  std::string held_text_;
+  uint64_t count_ = 0;
+};
+
 /// Builds the commit of `run` from its parts, and sets its ids.
 void write_manifest(const Manifest& manifest, Run& run, git::ObjectBuilder& objects);
 

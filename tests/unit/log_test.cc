@@ -2,6 +2,8 @@
 #include <random>
 
 #include "engine/base/process.h"
+#include "engine/git/pack_writer.h"
+#include "engine/log/merge.h"
 #include "engine/log/revision_writer.h"
 #include "tests/unit/testing.h"
 
@@ -98,6 +100,46 @@ TEST_CASE("a log that was rewound and written anew is noticed, with or without a
   for (int round = 0; round < revisions; ++round) publish_put(*other, "other", std::to_string(round));
   CHECK(fails_with("rewound", [&] { witness->refresh({}); }));
   CHECK(witness->find(key("k").uuid()));
+}
+
+/// Answers every fetch with one pack.
+class OnePack final : public git::Fetcher {
+ public:
+  explicit OnePack(git::Pack pack) : pack_(std::move(pack)) {}
+
+  git::PackReader fetch(const git::Fetch& /*fetch*/, const Patience& /*patience*/) override {
+    git::PackReader reader(std::filesystem::temp_directory_path());
+    reader.append(pack_.bytes);
+    reader.finish();
+    return reader;
+  }
+
+ private:
+  git::Pack pack_;
+};
+
+TEST_CASE("merging runs gives the very run that their entries would have made at once") {
+  std::mt19937 random(4);
+  git::PackWriter pack;
+  std::vector<log::Run> runs;
+  log::History whole;
+  log::Erasure erasure{.keys = {key("k7").uuid()}};
+  for (const uint32_t size : {2500, 0, 1200, 3}) {
+    log::History part{.first = {runs.size() + 1}, .times = {Time()}};
+    for (uint32_t ordinal = 0; ordinal < size; ++ordinal) {
+      Entry& entry = part.entries.emplace_back(key("k" + std::to_string(random() % 1500)));
+      entry.revision = part.first;
+      entry.ordinal = ordinal;
+      if (random() % 5 != 0) entry.kind = Kind::file, entry.value = {Value::of(entry.key.text()).blob, random() % 9000};
+      if (random() % 50 == 0) erasure.versions[entry.place()] = entry.key.uuid();
+    }
+    runs.push_back(log::write_run(part, pack));
+    whole.extend(std::move(part));
+  }
+  std::erase_if(whole.entries, [&](const Entry& entry) { return erasure.erases(entry); });
+  OnePack fetcher(pack.finish());
+  git::ObjectBuilder ids;
+  CHECK(log::merge_runs(runs, erasure, ids, fetcher, {}) == log::write_run(whole, ids));
 }
 
 TEST_CASE("runs stay few, and a reader never fetches much more than it missed") {

@@ -36,6 +36,24 @@ TEST_CASE("an address can hold neither a secret nor an option for ssh") {
   CHECK(fails_with("not supported", [] { Address::parse("ftp://example.org/r"); }));
 }
 
+TEST_CASE("hex and base64 follow RFC 4648, and decode only what they would encode") {
+  const std::vector<std::string> encoded{"", "Zg==", "Zm8=", "Zm9v", "Zm9vYg==", "Zm9vYmE=", "Zm9vYmFy"};
+  for (size_t size = 0; size < encoded.size(); ++size) {
+    const std::string bytes("foobar", size);
+    CHECK(to_base64(bytes) == encoded[size]);
+    CHECK(from_base64(encoded[size]) == bytes);
+    CHECK(from_base64url(to_base64url(bytes)) == bytes);
+  }
+  CHECK(to_base64url("\xfb\xff") == "-_8");
+  CHECK(from_base64("+/\r\n8=\n") == "\xfb\xff");
+  for (const char* bad : {"Zg", "Zg=", "Zg===", "Zh==", "Z===", "====", "Zg==Zg==", "-_8=", "Zm 9v"})
+    CHECK_FALSE(from_base64(bad));
+  for (const char* bad : {"Z", "Zh", "Zg==", "+/8", "Zm9\xff"}) CHECK_FALSE(from_base64url(bad));
+  CHECK(to_hex("\x01\xab") == "01ab");
+  CHECK(from_hex("01aBfF") == "\x01\xab\xff");
+  for (const char* bad : {"0", "0g", "g0", "01 "}) CHECK_FALSE(from_hex(bad));
+}
+
 TEST_CASE("outside text can't drive a terminal") {
   CHECK(printable("caf\xc3\xa9\033[2J\xc2\x9b\n") == "caf\xc3\xa9\\x1b[2J\\xc2\\x9b\\x0a");
   CHECK(printable("\xff") == "\\xff");

@@ -32,7 +32,7 @@ large_value() {
 
 append_line() { echo "line $2" >>"$1"; }
 edit_line() { echo "line $2" | dd of="$1" oflag=seek_bytes seek=$(($2 * 7919 % 1000000)) conv=notrunc status=none; }
-stored_bytes() { find "$1/objects" -type f -printf '%s\n' | awk '{ bytes += $1 } END { printf "%.0f\n", bytes }'; }
+stored_bytes() { find "$1/objects" -type f ! -name '*.bitmap' -printf '%s\n' | awk '{ bytes += $1 } END { printf "%.0f\n", bytes }'; }
 
 # small_changes append|edit: each is a revision of its own, and for git a commit.
 small_changes() {
@@ -51,8 +51,10 @@ small_changes() {
   done
   unmount m
   fresh get log | cmp - "git-$1/log"
-  git -C "git-$1" gc -q
+  git -C "git-$1" gc -q --prune=now
   sample "git-$1" "$(stored_bytes "git-$1/.git")"
+  sample "untidy-$1" "$(stored_bytes "$REPO")"
+  in_repo gc -q --prune=now
   sample "stored-$1" "$(stored_bytes "$REPO")"
 
   serve_http
@@ -66,7 +68,8 @@ small_changes() {
   done
   unmount m
   go_offline
-  versus "Stored after $(grouped "$count") ${1}s to 1 MiB" B "stored-$1" "git, after \`git gc\`" "git-$1" 1
+  versus "Stored after $(grouped "$count") ${1}s to 1 MiB, and \`git gc\`" B "stored-$1" git "git-$1" 1
+  figure "The same, before \`git gc\`" B "untidy-$1"
   figure "Pushed for one $1" B "pushed-$1"
   rm -rf "git-$1"
 }
