@@ -17,9 +17,12 @@ class HttpTransport final : public Transport {
     post("git-upload-pack", request, kReadSilenceMax, answer, patience);
   }
 
-  void receive_pack(std::string_view request, const std::vector<std::string>& /*refs*/, const PacketSink& answer,
-                    const Patience& patience) override {
-    post("git-receive-pack", request, kPushSilenceMax, answer, patience);
+  std::optional<std::string> push(std::span<const RefUpdate> updates, const Pack& pack,
+                                  const Patience& patience) override {
+    const ReceivePack receive_pack = [&](std::string_view request, const PacketSink& answer) {
+      post("git-receive-pack", request, kPushSilenceMax, answer, patience);
+    };
+    return push_through(receive_pack, updates, pack.bytes);
   }
 
   std::string push_capabilities(const Patience& patience) override {

@@ -16,9 +16,10 @@ struct Erasure {
   std::map<Place, Uuid> versions;
 
   [[nodiscard]] bool is_empty() const { return keys.empty() && versions.empty(); }
-  [[nodiscard]] bool erases(const Entry& entry) const {
-    return keys.contains(entry.key.uuid()) || versions.contains(entry.place());
+  [[nodiscard]] bool erases(const Uuid& uuid, Place place) const {
+    return keys.contains(uuid) || versions.contains(place);
   }
+  [[nodiscard]] bool erases(const Entry& entry) const { return erases(entry.key.uuid(), entry.place()); }
   [[nodiscard]] std::set<Uuid> touched() const {
     std::set<Uuid> all = keys;
     for (const auto& [place, uuid] : versions) all.insert(uuid);

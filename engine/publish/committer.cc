@@ -30,6 +30,27 @@ std::map<ObjectId, Value> new_values(const log::Applied& applied) {
   return values;
 }
 
+/// Packs the values of `applied` that are `unsent`; `as_deltas`, each as a change to the one before, if that is here.
+void pack_values(const log::Applied& applied, std::set<ObjectId> unsent, bool as_deltas, IndexState& index,
+                 git::PackWriter& pack) {
+  const auto suits_delta = [](const Value& value) {
+    return value.size >= log::kWorthDeltaMin && !value.is_encrypted();
+  };
+  std::map<Uuid, Value> latest;
+  for (const Entry& entry : applied.entries) {
+    Value base;
+    if (as_deltas && suits_delta(entry.value)) {
+      const std::optional<Entry>& before = applied.transitions.at(entry.key.uuid()).before;
+      Value& last = latest.try_emplace(entry.key.uuid(), before ? before->value : Value()).first->second;
+      base = std::exchange(last, entry.value);
+    }
+    const Bytes bytes = unsent.erase(entry.value.blob) == 1 ? index.read_if_here(entry.value) : nullptr;
+    if (!bytes) continue;
+    const Bytes base_bytes = suits_delta(base) ? index.read_if_here(base) : nullptr;
+    base_bytes ? pack.blob_after(*base_bytes, *bytes) : pack.blob(*bytes);
+  }
+}
+
 std::vector<git::RefUpdate> record_updates(const log::Applied& applied, const RecordRefs& actual_refs,
                                            local::Index& index, git::ObjectBuilder& objects) {
   std::vector<git::RefUpdate> updates;
@@ -106,11 +127,12 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   git::PackWriter pack;
   const ObjectId staged = seen.ref(staging_ref());
   std::vector<ObjectId> kept;
+  std::set<ObjectId> unsent;
   for (const auto& [blob, value] : new_values(applied)) {
     kept.push_back(blob);
-    if (staged && staged == staged_commit_ && staged_.contains(blob)) continue;
-    if (const Bytes bytes = index.read_if_here(value)) pack.blob(*bytes);
+    if (!(staged && staged == staged_commit_ && staged_.contains(blob))) unsent.insert(unsent.end(), blob);
   }
+  pack_values(applied, std::move(unsent), state_.notes.get(kPushNote) == kTakesThinPacks, index, pack);
   const log::Position next =
       log::write_revision(head, applied, kept, proposal.erasure, tail_limit_, pack, remote_, patience);
 
@@ -238,7 +260,7 @@ void Committer::pace(const Patience& patience) {
   patience.check();
 }
 
-Refused Committer::push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience) {
+Refused Committer::push(const std::vector<git::RefUpdate>& updates, const git::Pack& pack, const Patience& patience) {
   pacer_.count_push(wall_time());
   return remote_.push(updates, pack, patience);
 }

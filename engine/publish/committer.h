@@ -37,6 +37,10 @@ struct Proposal {
   std::optional<std::optional<std::string>> frozen;
 };
 
+/// This note is set once the repository is known to push atomically, to the other text if it takes thin packs too.
+constexpr std::string_view kPushNote = "pushes are atomic";
+constexpr const char* kTakesThinPacks = "and may be thin";
+
 /// The server's words if it turned a push down; nothing if the push landed.
 using Refused = std::optional<std::string>;
 
@@ -60,7 +64,7 @@ class Committer {
   void push_readme(const Patience& patience);
 
   /// Moves refs with no revision, counting the push against the host's limit.
-  Refused push(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+  Refused push(const std::vector<git::RefUpdate>& updates, const git::Pack& pack, const Patience& patience);
 
   /// The refs of `records`; of all that are shaped like a record's, without an argument.
   RecordRefs list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience);

@@ -64,9 +64,9 @@ void Publisher::send_through(local::ChangeId last, const Patience& patience) {
 
 Publisher::Turn Publisher::take_turn(const Patience& patience) {
   Turn turn{take_fair_lock(state_.directory.publisher_lock(), patience), {}};
-  constexpr std::string_view kNote = "pushes are atomic";
-  if (!state_.notes.get(kNote)) remote_.require_atomic_push(patience);
-  state_.notes.set(kNote, "");
+  if (!state_.notes.get(kPushNote)) {
+    state_.notes.set(kPushNote, remote_.require_atomic_push(patience).takes_thin_packs ? kTakesThinPacks : "");
+  }
   patience.sleep(quiet_until_ - std::min(quiet_until_, now()));
   committer_.pace(patience);
   turn.there = remote_.take_turn(patience);
@@ -241,7 +241,7 @@ void Publisher::revise(const std::function<std::optional<Proposal>(const log::He
   }
 }
 
-Refused Publisher::push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack,
+Refused Publisher::push_refs(const std::vector<git::RefUpdate>& updates, const git::Pack& pack,
                              const Patience& patience) {
   const Turn turn = take_turn(patience);
   return committer_.push(updates, pack, patience);

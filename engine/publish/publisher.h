@@ -26,7 +26,7 @@ class Publisher {
   }
 
   /// Moves refs with no revision, as is safe only while the store is frozen.
-  Refused push_refs(const std::vector<git::RefUpdate>& updates, std::string_view pack, const Patience& patience);
+  Refused push_refs(const std::vector<git::RefUpdate>& updates, const git::Pack& pack, const Patience& patience);
 
   /// Compares every record's refs with the log, and logs what was changed by hand. Starts the log if there is none.
   void take_in_hand_edits(const Patience& patience);

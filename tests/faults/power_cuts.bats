@@ -68,6 +68,38 @@ survives_cut() {
   sweep 15 survives_cut "${cuts[@]}"
 }
 
+@test "a power cut during a push of many records leaves all of them or none" {
+  # all VALUE [DELETED]: one revision that gives twenty keys that value.
+  all() { jq -n '{put: [range(20) | {key: "k\(.)", value: $ARGS.positional[0]}], delete: $ARGS.positional[1:]}' --args "$@" | on m txn; }
+  change_all() {
+    step new sent all new doomed
+    step newer sent all newer
+  }
+  is_whole() {
+    name_operation "$1"
+    restore "control/cuts/$1/disk"
+    repo_is_sound
+    local allowed=('doomed old' new newer) acknowledged
+    acknowledged=$(wc -l <"control/cuts/$1/ledger")
+    allowed=("${allowed[@]:acknowledged}")
+    on n sync
+    matches "$(fresh export | jq -r .value | sort -u | xargs)" "^($(IFS='|' && echo "${allowed[*]}"))$"
+    rm -r state-n
+    branches_match_log
+    all last
+    is "$(find "$REPO" -name '*.lock' -o -name '*.keep')" ""
+  }
+  use_disk
+  on m init
+  all old
+  on m put doomed doomed
+  on m put k3 older && on m put k3 old
+  : >control/ledger
+  record change_all
+  holds control/ledger $'sent new\nsent newer'
+  sweep 12 is_whole "${cuts[@]}"
+}
+
 @test "a write survives whose push outlived its writer, once sync has returned" {
   use_disk
   seed_store

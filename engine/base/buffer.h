@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace gitkv {
+
+/// An empty string with that capacity, and one of that many zeros. A large one gets huge pages, since faulting in the
+/// usual ones takes longer than filling them.
+std::string with_room(size_t capacity);
+std::string zeroed(size_t size);
+
+}  // namespace gitkv
