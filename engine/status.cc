@@ -11,6 +11,17 @@ using Json = nlohmann::ordered_json;
 
 Json text_or_null(const std::optional<std::string>& text) { return text ? Json(*text) : Json(); }
 
+Json source_json(const SourceHealth& source) {
+  using namespace std::chrono_literals;
+  return {{"requests", source.requests},
+          {"wins", source.wins},
+          {"values", source.values},
+          {"failures", source.failures},
+          {"latency_ms", source.latency ? Json(*source.latency / 1ms) : Json()},
+          {"resting_until", source.resting_until ? Json(iso_time(*source.resting_until)) : Json()},
+          {"last_error", text_or_null(source.last_error)}};
+}
+
 }  // namespace
 
 void throw_if_any(const std::vector<Rejection>& rejections) {
@@ -28,6 +39,8 @@ std::string status_json(const Status& status) {
             {"published", status.published ? Json(iso_time(*status.published)) : Json()},
             {"records", status.records},
             {"bytes", status.bytes}};
+  json["stale"] =
+      status.stale ? Json{{"revision", status.stale->revision.number}, {"source", status.stale->source}} : Json();
   if (status.process) json["pid"] = *status.process;
   json["queue"] = {{"length", status.queued}, {"age_seconds", status.queue_age().count()}};
   json["rejected"] = Json::array();
@@ -42,10 +55,7 @@ std::string status_json(const Status& status) {
                                  {"path", loser.value.blob ? Json(loser.key.uuid().text()) : Json()}});
   }
   json["last_error"] = text_or_null(status.last_error);
-  for (const SourceHealth& source : status.sources) {
-    json["sources"][source.name] = {
-        {"values", source.values}, {"failures", source.failures}, {"last_error", text_or_null(source.last_error)}};
-  }
+  for (const SourceHealth& source : status.sources) json["sources"][source.name] = source_json(source);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -8,11 +8,23 @@
 
 namespace gitkv {
 
+/// The counts are this machine's; for the cache, and for git where it is the only source, they are this process's.
 struct SourceHealth {
   std::string name;
-  uint64_t values = 0;  ///< Delivered to this process.
+  uint64_t requests = 0;
+  uint64_t wins = 0;  ///< Requests whose answer was used.
+  uint64_t values = 0;
   uint64_t failures = 0;
+  std::optional<Duration> latency;  ///< The median, lately, for a small value.
+  /// Until then it is asked last, or not at all.
+  std::optional<Time> resting_until;
   std::optional<std::string> last_error;  ///< Until its next success.
+};
+
+/// The repository is out of reach, and what readers see is a cache's copy of a later revision than it has confirmed.
+struct Stale {
+  Revision revision;
+  std::string source;
 };
 
 /// A change that the host turned down. It stays readable on this machine.
@@ -40,6 +52,7 @@ struct Status {
   std::optional<Time> published;  ///< The revision's time.
   uint64_t records = 0;
   uint64_t bytes = 0;
+  std::optional<Stale> stale;
 
   uint64_t queued = 0;  ///< Changes not yet in the repository.
   std::optional<Time> oldest_queued;

@@ -37,4 +37,12 @@ class Credentials {
 /// The file of certificate authorities that git would trust for `address`; empty for the system's.
 std::string trusted_authorities(const Address& address);
 
+/// The way to an HTTP repository's host. Git and the host's other services share its login and its connections.
+struct HttpAccess {
+  explicit HttpAccess(const Address& address) : credentials(address), client(trusted_authorities(address)) {}
+
+  Credentials credentials;
+  net::HttpClient client;
+};
+
 }  // namespace gitkv::git

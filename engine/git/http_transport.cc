@@ -10,8 +10,7 @@ namespace {
 
 class HttpTransport final : public Transport {
  public:
-  explicit HttpTransport(const Address& address)
-      : url_(address.text), credentials_(address), client_(trusted_authorities(address)) {}
+  explicit HttpTransport(const Address& address) : url_(address.text), access_(address) {}
 
   void upload_pack(std::string_view request, const PacketSink& answer, const Patience& patience) override {
     post("git-upload-pack", request, kReadSilenceMax, answer, patience);
@@ -36,6 +35,8 @@ class HttpTransport final : public Transport {
     return last_date_ ? HostTime::from(last_date_->first, last_date_->second) : std::optional<HostTime>();
   }
 
+  HttpAccess* http() override { return &access_; }
+
  private:
   void post(const std::string& service, std::string_view body, Duration silence_max, const PacketSink& answer,
             const Patience& patience) {
@@ -50,18 +51,29 @@ class HttpTransport final : public Transport {
 
   void send(net::Request request, const Sink& sink, const Patience& patience) {
     constexpr int kAttemptsMax = 3;  // Anonymous or stale, then the helper's login, then one that it has renewed.
+    if (const std::scoped_lock lock(mutex_); pauses_.contains(request.url) && now() < pauses_.at(request.url).first) {
+      throw net::RateLimited(pauses_.at(request.url).second);
+    }
     for (int attempt = 1;; ++attempt) {
-      request.login = credentials_.current();
-      const net::Response response = client_.send(request, sink, patience);
-      if (const std::optional<Time> date = response.time("date")) {
-        const std::scoped_lock lock(mutex_);
-        last_date_.emplace(*date, now());
-      }
-      net::check_rate_limit(response, url_);
-      if (response.status == 200) return credentials_.confirm(patience);
-      if (response.status != 401 || attempt == kAttemptsMax || !credentials_.replace(request.login, patience)) {
+      request.login = access_.credentials.current();
+      const net::Response response = access_.client.send(request, sink, patience);
+      take_note(request, response);
+      if (response.status == 200) return access_.credentials.confirm(patience);
+      if (response.status != 401 || attempt == kAttemptsMax || !access_.credentials.replace(request.login, patience)) {
         throw failure(response, request.login.has_value());
       }
+    }
+  }
+
+  /// Of the host's time, and of a pause that it asks for, which is thrown.
+  void take_note(const net::Request& request, const net::Response& response) {
+    const std::scoped_lock lock(mutex_);
+    if (const std::optional<Time> date = response.time("date")) last_date_.emplace(*date, now());
+    try {
+      net::check_rate_limit(response, url_);
+    } catch (const net::RateLimited& limited) {
+      pauses_.insert_or_assign(request.url, std::pair(now() + limited.pause(), limited));
+      throw;
     }
   }
 
@@ -70,15 +82,15 @@ class HttpTransport final : public Transport {
     switch (response.status) {
       case 401:
         return {Fault::denied, fmt::format("{} {} {}; {}", url_, logged_in ? "refused the token" : "wants a token",
-                                           status, credentials_.remedy())};
+                                           status, access_.credentials.remedy())};
       case 403:
-        return {Fault::denied, fmt::format("{} denies access {}; {}", url_, status, credentials_.remedy())};
+        return {Fault::denied, fmt::format("{} denies access {}; {}", url_, status, access_.credentials.remedy())};
       case 404:
       case 405:
       case 410:
         return {Fault::no_store, fmt::format("there is no Git repository at {} {}; check the URL, and if it is "
                                              "private, {}",
-                                             url_, status, credentials_.remedy())};
+                                             url_, status, access_.credentials.remedy())};
       case 413:
         return {Fault::refused, fmt::format("{} takes no request this large {}", url_, status)};
       default:
@@ -87,10 +99,11 @@ class HttpTransport final : public Transport {
   }
 
   std::string url_;
-  Credentials credentials_;
-  net::HttpClient client_;
+  HttpAccess access_;
   std::mutex mutex_;
   std::optional<std::pair<Time, Instant>> last_date_;
+  /// By URL, since reads and pushes have limits of their own: when each ends, and its cause.
+  std::map<std::string, std::pair<Instant, net::RateLimited>> pauses_;
 };
 
 }  // namespace

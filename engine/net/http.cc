@@ -98,6 +98,7 @@ class Transfer {
       enough_ = response_.body.size() == kErrorBodyMax;
       return !enough_;
     }
+    if (request_.progress != nullptr) *request_.progress += bytes.size();
     try {
       sink_(bytes);
       return true;

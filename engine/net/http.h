@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -29,6 +30,8 @@ struct Request {
   std::optional<Login> login;
   std::optional<std::string> bearer_token;
   bool follows_redirects = true;
+  /// If set, it counts the bytes of a 200 as they come, for other threads to see.
+  std::atomic<uint64_t>* progress = nullptr;
   /// The request is given up when no byte moves for this long.
   Duration silence_max{};
 };

@@ -2,28 +2,35 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/sources/stale_view.h"
 
 namespace gitkv::read {
 
 Seen LogFollower::refresh(const Patience& patience) {
+  return refresh([&](ObjectId /*known*/) { return list_log_refs(patience); }, patience);
+}
+
+Seen LogFollower::refresh(const RefLister& list, const Patience& patience) {
   try {
     const Time start = wall_time();
-    Seen seen = catch_up(patience);
+    Seen seen = catch_up(list, patience);
+    sources::StaleView(state_).drop();
     last_look_ = start;
     state_.scrub_if_due();
     return seen;
   } catch (const log::Diverged& diverged) {
+    sources::StaleView(state_).drop();
     throw lost_log(diverged.what());
   }
 }
 
-Seen LogFollower::catch_up(const Patience& patience) {
+Seen LogFollower::catch_up(const RefLister& list, const Patience& patience) {
   while (true) {
     // Read first: if another thread moved it past the listed tip, that would look like a rewound log.
     const std::optional<log::Position> known = state_.index.position();
-    Seen seen{list_log_refs(patience), known};
-    const ObjectId tip = seen.ref(log::kLogRef);
     const ObjectId known_commit = known ? known->commit : ObjectId();
+    Seen seen{list(known_commit), known};
+    const ObjectId tip = seen.ref(log::kLogRef);
     if (tip == known_commit) return seen;
     if (!tip) throw log::Diverged(std::string("the store's log, ") + log::kLogRef + ", is missing");
 
@@ -42,6 +49,7 @@ Seen LogFollower::catch_up(const Patience& patience) {
         known && slice.is_whole() ? erased_in_transit(tip, patience) : std::set<ObjectId>();
     state_.database.transact([&] {
       if (!index_is_at(known_commit)) return;
+      sources::StaleView(state_).drop();
       take_in(slice, known ? known->head.revision : Revision());
       drop_renames_of(erased);
     });

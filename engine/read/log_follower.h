@@ -21,6 +21,10 @@ struct Seen {
   [[nodiscard]] bool is_settled() const { return ref(log::kAppliedRef) == ref(log::kLogRef); }
 };
 
+/// Lists the refs that start with the log's name, for a reader whose index is at the commit `known`. It may leave out
+/// all but the log's own.
+using RefLister = std::function<git::Refs(ObjectId known)>;
+
 /// Keeps the index and the outbox in step with the log. Safe for many threads and processes.
 class LogFollower {
  public:
@@ -28,6 +32,7 @@ class LogFollower {
 
   /// Catches up, which is one small request if nothing has changed. The index is then at the returned tip, or later.
   Seen refresh(const Patience& patience);
+  Seen refresh(const RefLister& list, const Patience& patience);
   git::Refs list_log_refs(const Patience& patience) { return remote_.list_refs({log::kLogRef}, patience); }
 
   /// Takes in a revision that this process pushed, without fetching it back. Its writes end at `last_change`.
@@ -38,7 +43,7 @@ class LogFollower {
   [[nodiscard]] Time last_look() const { return last_look_; }
 
  private:
-  Seen catch_up(const Patience& patience);
+  Seen catch_up(const RefLister& list, const Patience& patience);
   [[nodiscard]] log::Slice fetch(ObjectId tip, const std::optional<log::Position>& known, const Patience& patience);
   void take_in(const log::Slice& slice, Revision known);
   /// The published values that queued renames are moving, and that the history at `tip` no longer has.

@@ -1,42 +1,25 @@
 #include "engine/read/source.h"
 
 #include "engine/git/remote.h"
-#include "engine/local/value_cache.h"
 
 namespace gitkv::read {
 namespace {
 
-class CacheSource final : public Source {
- public:
-  explicit CacheSource(local::ValueCache& cache) : cache_(cache) {}
-
-  [[nodiscard]] std::string name() const override { return "cache"; }
-  [[nodiscard]] bool is_local() const override { return true; }
-
-  void fetch(const std::vector<Value>& wanted, const Delivery& deliver, const Patience& /*patience*/) override {
-    for (const Value& value : wanted) {
-      if (std::optional<std::string> bytes = cache_.get(value)) deliver(value, std::move(*bytes));
-    }
-  }
-
- private:
-  local::ValueCache& cache_;
-};
-
 class GitSource final : public Source {
  public:
-  explicit GitSource(git::Remote& remote) : remote_(remote) {}
+  GitSource(git::Remote& remote, sources::Health& its_health) : Source(its_health), remote_(remote) {}
 
-  [[nodiscard]] std::string name() const override { return "git"; }
+  [[nodiscard]] Batch batch() const override { return {4000, 16 << 20}; }
 
-  void fetch(const std::vector<Value>& wanted, const Delivery& deliver, const Patience& patience) override {
+  void fetch(Errand& errand, const Delivery& deliver, const Patience& patience) override {
     git::Fetch fetch{.bytes_max = 1 << 16};
-    for (const Value& value : wanted) {
+    for (const Value& value : errand.values) {
       fetch.wants.push_back(value.blob);
       fetch.bytes_max += value.size + value.size / 8 + 128;  // Bytes that don't compress grow a little.
+      errand.progress += value.size;                         // A fetch doesn't tell how it is getting on.
     }
     const git::PackReader pack = remote_.fetch(fetch, patience);
-    for (const Value& value : wanted) {
+    for (const Value& value : errand.values) {
       if (pack.blob_size(value.blob) == value.size) deliver(value, pack.blob(value.blob, value.size));
     }
   }
@@ -47,8 +30,15 @@ class GitSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> cache_source(local::ValueCache& cache) { return std::make_unique<CacheSource>(cache); }
+std::shared_ptr<Source> git_source(git::Remote& remote, sources::Health& health) {
+  return std::make_shared<GitSource>(remote, health);
+}
 
-std::unique_ptr<Source> git_source(git::Remote& remote) { return std::make_unique<GitSource>(remote); }
+Duration time_to_transfer(uint64_t bytes) {
+  constexpr uint64_t kSlowBytesPerMillisecond = 32;
+  return std::chrono::milliseconds(bytes / kSlowBytesPerMillisecond);
+}
+
+Duration time_allowed(uint64_t bytes) { return std::chrono::seconds(30) + time_to_transfer(bytes); }
 
 }  // namespace gitkv::read

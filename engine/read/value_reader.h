@@ -1,50 +1,59 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
 #include "engine/base/error.h"
+#include "engine/base/patience.h"
 #include "engine/base/text.h"
-#include "engine/read/source.h"
 #include "engine/status.h"
 
-namespace gitkv::read {
+namespace gitkv {
+namespace local {
+struct State;
+}
+namespace sources {
+class Roster;
+}
 
-/// Gets values from the first source that has the right bytes, and caches what had to be fetched.
+namespace read {
+
+/// Gets values from the cache, or else from the first source to give the right bytes, and caches what had to be
+/// fetched.
 class ValueReader {
  public:
-  /// `sources` are in order of preference.
-  ValueReader(local::ValueCache& cache, std::vector<std::unique_ptr<Source>> sources);
+  ValueReader(local::State& state, sources::Roster& roster) : state_(state), roster_(roster) {}
 
-  /// Never returns other bytes than `value` names: it throws the last source's failure instead, in bounded time.
+  /// Never returns other bytes than the entry's value names: it throws a source's failure instead, in bounded time.
+  Bytes read(const Entry& entry, const Patience& patience);
+  /// The same, from the sources that go by a blob's id.
   Bytes read(const Value& value, const Patience& patience);
-  /// Brings those of `values` that aren't cached into the cache, in few requests.
+  /// Brings those of `values` that aren't cached into the cache, in few requests: by git, or failing that GraphQL.
   void prefetch(const std::vector<Value>& values, const Patience& patience);
 
+  /// The cache's, then the sources' in order of preference.
   [[nodiscard]] std::vector<SourceHealth> health() const;
   /// Why no source had a value, if that was in the last minute and none has been fetched since.
   [[nodiscard]] std::optional<std::string> recent_failure() const;
   void forget_failure();
 
  private:
-  struct Ranked {
-    std::unique_ptr<Source> source;
-    SourceHealth health;
-    /// After a slow failure it is left alone for a moment, or the kernel's retry of a read would wait all over again.
-    Instant resting_until;
-    std::optional<Error> failure;
-  };
   using Found = std::vector<std::pair<Value, Bytes>>;
 
-  Found fetch(std::vector<Value> wanted, const Patience& patience);
-  Found ask(Ranked& ranked, const std::vector<Value>& wanted, const Patience& patience);
+  /// `entry` may be null.
+  Bytes read(const Value& value, const Entry* entry, const Patience& patience);
+  Bytes race(const Value& value, const Entry* entry, const Patience& patience);
   void remember(const Found& found);
+  [[noreturn]] void give_up(const Value& value, const std::optional<Error>& failure);
 
-  local::ValueCache& cache_;
-  mutable std::mutex mutex_;  ///< For what follows, but for the sources themselves.
-  std::vector<Ranked> sources_;
+  local::State& state_;
+  sources::Roster& roster_;
+  std::atomic<uint64_t> cache_hits_ = 0;
+  mutable std::mutex mutex_;  ///< For what follows.
   std::string failure_;
   Instant failure_stands_until_;
 };
 
-}  // namespace gitkv::read
+}  // namespace read
+}  // namespace gitkv

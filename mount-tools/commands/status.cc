@@ -6,6 +6,15 @@
 namespace gitkv::tools {
 namespace {
 
+std::string describe(const SourceHealth& source) {
+  using namespace std::chrono_literals;
+  std::string text =
+      fmt::format("{:14} won {} of {}, failed {}", source.name, source.wins, source.requests, source.failures);
+  if (source.latency) text += fmt::format(", takes {} ms", *source.latency / 1ms);
+  if (source.resting_until) text += ", rests until " + iso_time(*source.resting_until);
+  return source.last_error ? text + ": " + *source.last_error : text;
+}
+
 void print_status(const Status& status) {
   const auto row = [](std::string_view name, const std::string& text) {
     print(fmt::format("{:10} {}\n", name, printable(text)));
@@ -14,6 +23,10 @@ void print_status(const Status& status) {
   row("state:", status.state_directory);
   row("revision:",
       std::to_string(status.revision.number) + (status.published ? ", published " + iso_time(*status.published) : ""));
+  if (status.stale) {
+    row("stale:", fmt::format("showing revision {} from {}, which the repository has not confirmed",
+                              status.stale->revision.number, status.stale->source));
+  }
   row("records:", fmt::format("{}, with {}", status.records, counted(status.bytes, "byte")));
   row("queue:", status.queued == 0 ? "empty"
                                    : fmt::format("{}, the oldest {} s old", counted(status.queued, "change"),
@@ -21,6 +34,9 @@ void print_status(const Status& status) {
   row("conflicts:",
       status.conflicts.empty() ? "none" : fmt::format("{}; see `gitkv conflicts`", status.conflicts.size()));
   for (const auto& [key, reason] : status.rejected) row("rejected:", key.display() + ": " + reason);
+  // The first is the cache. With git alone after it, there is no choice to report on.
+  for (size_t at = 1; status.sources.size() > 2 && at < status.sources.size(); ++at)
+    row("source:", describe(status.sources[at]));
   if (status.last_error) row("error:", *status.last_error);
 }
 

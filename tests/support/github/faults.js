@@ -62,8 +62,8 @@ export async function withFaults(service, request, serve) {
   if (delay) await sleep(delay);
   if (faults.status) return text(faults.status, faults.body ?? '', faults.headers);
   if (faults.redirect) return text(307, '', { location: faults.redirect + request.path });
-  const isCounted = faults.limit !== undefined && (service !== 'push' || request.method === 'POST');
-  const reply = (isCounted && refusalPast(faults, service)) || (await serve());
-  if (faults.lose_reply) return undefined;
+  const isAdvertisement = service === 'push' && request.method !== 'POST';
+  const reply = (faults.limit !== undefined && !isAdvertisement && refusalPast(faults, service)) || (await serve());
+  if (faults.lose_reply && !isAdvertisement) return undefined;
   return reply.status === 200 ? { ...reply, body: damage(reply.body, faults) } : reply;
 }
