@@ -36,7 +36,7 @@ Bytes Contents::read(const Entry& entry, const Patience& patience) {
   if (entry.value.is_encrypted()) vault_.for_reading();
   if (std::optional<std::string> bytes = state_.drafts.read(entry))
     return open(entry, std::make_shared<const std::string>(std::move(*bytes)));
-  return open(entry, values_.read(entry.value, patience));
+  return open(entry, values_.read(entry, patience));
 }
 
 void Contents::prepare(std::vector<Edit>& edits, Time time) {

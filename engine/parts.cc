@@ -6,27 +6,20 @@ namespace {
 constexpr std::string_view kReadErrorNote = "read error";
 constexpr std::string_view kPublishErrorNote = "publish error";
 
-std::vector<std::unique_ptr<read::Source>> sources(local::State& state, git::Remote& remote) {
-  std::vector<std::unique_ptr<read::Source>> ranked;
-  ranked.push_back(read::cache_source(state.cache));
-  ranked.push_back(read::git_source(remote));
-  return ranked;
-}
-
 }  // namespace
 
 Parts::Parts(const Address& address, const Store::Options& options)
     : read_only(options.read_only),
       state(local::StateDirectory::path_for(options.state_root, address), options.cache_bytes),
       remote(address, state.directory.path()),
-      values(state.cache, sources(state, remote)),
+      roster(state, remote, options.read),
       vault(state, options.password),
       publisher(state, remote, follower, values, vault, {.revisions = options.checkpoint_revisions}),
       sender(state, remote.address(), follower, publisher, options.strategy) {}
 
 void Parts::refresh(const Patience& patience) {
   noting(kReadErrorNote, [&] {
-    if (const std::optional<log::Position> tip = follower.refresh(patience).tip) vault.check(tip->head);
+    if (const std::optional<log::Position> tip = lookout.refresh(patience).tip) vault.check(tip->head);
   });
 }
 

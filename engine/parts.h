@@ -3,6 +3,7 @@
 #include "engine/contents.h"
 #include "engine/erasure/collector.h"
 #include "engine/relay/sender.h"
+#include "engine/sources/lookout.h"
 #include "engine/store.h"
 
 namespace gitkv {
@@ -33,7 +34,9 @@ struct Parts {
   local::State state;
   git::Remote remote;
   read::LogFollower follower{state, remote};
-  read::ValueReader values;
+  sources::Roster roster;
+  sources::Lookout lookout{state, roster, follower};
+  read::ValueReader values{state, roster};
   crypto::Vault vault;
   crypto::Sealing sealing{vault, state.index};
   Contents contents{state, vault, sealing, values};

@@ -4,6 +4,7 @@
 #include "engine/base/text.h"
 #include "engine/log/head.h"
 #include "engine/relay/strategy.h"
+#include "engine/sources/endpoints.h"
 
 namespace gitkv {
 namespace {
@@ -28,6 +29,13 @@ const std::vector<Setting>& Setting::all() {
        relay::normalize_strategy},
       {relay::kResendSetting, "auto|30s", "how soon a relayed write with no receipt is sent again", "auto",
        relay::normalize_resend_after},
+      {sources::kHostSetting, "github|gitea|git", "which other ways to read the host has", "auto",
+       sources::normalize_host},
+      {sources::kRawSetting, "PATTERN|off", "where the host serves files, by {ref} and {path}", "auto",
+       sources::normalize_raw},
+      {sources::kGatewaySetting, "URL|off", "a shared gateway for a public store", "off", sources::normalize_gateway},
+      {sources::kCdnsSetting, "on|off|PATTERNS", "whether a public store is read through CDNs", "on",
+       sources::normalize_cdns},
   };
   return settings;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/background.h"
 #include "engine/record/expiry.h"
+#include "engine/sources/stale_view.h"
 
 namespace gitkv {
 
@@ -37,7 +38,7 @@ const Address& Store::address() const { return parts_->remote.address(); }
 
 const Path& Store::state_directory() const { return parts_->state.directory.path(); }
 
-bool Store::is_known() { return parts_->state.index.position().has_value(); }
+bool Store::is_known() { return parts_->roster.shown_head().has_value(); }
 
 void Store::start_upkeep(const Upkeep& upkeep) { background_ = std::make_unique<Background>(*parts_, upkeep); }
 
@@ -93,8 +94,12 @@ std::optional<Key> Store::key_of(const Uuid& uuid) {
 std::string_view Store::state_of(const Record& record) {
   if (!record.queued) return "published";
   present();
+  // It is a change by hand, or from a cache, that the index only shows.
+  if (parts_->state.index.last_change(record.key.uuid()) == 0) return "published";
   return parts_->state.outbox.is_rejected(record.key.uuid()) ? "rejected" : "queued";
 }
+
+std::optional<std::string> Store::url_of(const Uuid& uuid) { return parts_->roster.url_of(uuid); }
 
 Bytes Store::read(const Entry& entry, const Patience& patience) { return parts_->contents.read(entry, patience); }
 
@@ -140,6 +145,7 @@ Status Store::status() {
     status.bytes = position->head.totals.bytes;
   }
   const Catalog catalog = present();
+  status.stale = sources::StaleView(state).status();
   const local::Outbox::Summary queue = state.outbox.summary();
   status.queued = queue.changes;
   status.oldest_queued = queue.oldest;

@@ -16,6 +16,7 @@
 #include "engine/git/address.h"
 #include "engine/history.h"
 #include "engine/relay/strategy.h"
+#include "engine/sources/read_mode.h"
 #include "engine/status.h"
 
 namespace gitkv {
@@ -47,6 +48,7 @@ class Store {
     bool read_only = false;
     /// How writes reach the repository. Without one, the store's setting decides.
     std::optional<relay::Strategy> strategy = default_strategy();
+    ReadMode read = ReadMode::hedged;
     /// A checkpoint is written at least this often.
     uint64_t checkpoint_revisions = 256;
     PasswordSource password;
@@ -62,7 +64,8 @@ class Store {
   static Address default_address();
   [[nodiscard]] const Address& address() const;
   [[nodiscard]] const Path& state_directory() const;
-  /// Whether this machine has read the store before, so that it can do without the repository for a while.
+  /// Whether this machine has read the store before, or a cache's copy of it, so that it can do without the repository
+  /// for a while.
   bool is_known();
   /// The random name that a known store has for life.
   std::string id();
@@ -73,7 +76,8 @@ class Store {
   bool create(const Patience& patience);
   /// Whether the repository has branches that look like records, with or without a log.
   bool has_records(const Patience& patience);
-  /// Catches up with the log. Throws Fault::no_store for a repository with neither a log nor records.
+  /// Catches up with the log. Throws Fault::no_store for a repository with neither a log nor records. If the repository
+  /// is out of reach it throws too, but readers may then see a cache's later state: see Status::stale.
   void refresh(const Patience& patience);
   /// When this process last began a refresh that worked: the index has all that was published before.
   [[nodiscard]] Time last_refresh() const;
@@ -123,6 +127,8 @@ class Store {
   std::optional<Key> key_of(const Uuid& uuid);
   /// "published", "queued" or "rejected".
   std::string_view state_of(const Record& record);
+  /// Where the host serves the present value of a record; nothing if it has no such URLs, or the layout is packed.
+  std::optional<std::string> url_of(const Uuid& uuid);
   /// The entry's value, checked against its hash and decrypted.
   Bytes read(const Entry& entry, const Patience& patience);
   /// Null unless it is on this machine.

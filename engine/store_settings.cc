@@ -31,9 +31,8 @@ void require_never_used(const log::Head& head, local::Index& index) {
 
 std::string Store::setting(std::string_view name) {
   const Setting& setting = Setting::named(name);
-  const std::optional<log::Position> position = parts_->state.index.position();
-  return position && position->head.settings.contains(setting.name) ? position->head.settings.at(setting.name)
-                                                                    : setting.initial;
+  const std::optional<log::Head> head = parts_->roster.shown_head();
+  return head && head->settings.contains(setting.name) ? head->settings.at(setting.name) : setting.initial;
 }
 
 void Store::configure(std::string_view name, std::string_view value, const Patience& patience) {

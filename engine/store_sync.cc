@@ -57,7 +57,7 @@ bool Store::create(const Patience& patience) {
     });
     git::LocalRepository::create(address().path);
   }
-  if (parts_->follower.refresh(patience).tip) return false;
+  if (parts_->lookout.refresh(patience).tip) return false;
   parts_->publisher.take_in_hand_edits(patience);
   return true;
 }
@@ -83,8 +83,7 @@ Time Store::last_refresh() const { return parts_->follower.last_look(); }
 
 std::optional<Record> Store::find_fresh(const Key& key, const Patience& patience) {
   const bool is_new_here = !is_known() && parts_->state.outbox.last() == 0;
-  if (const ObjectId tip =
-          is_new_here ? git::target(parts_->follower.list_log_refs(patience), log::kLogRef) : ObjectId()) {
+  if (const ObjectId tip = is_new_here ? parts_->lookout.find_log(patience) : ObjectId()) {
     const auto part_of = [&](const Key& wanted) {
       return log::Slice(parts_->remote, tip, Revision(), {.only = {{wanted.uuid()}}}, patience);
     };

@@ -123,6 +123,7 @@ std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std:
   const Record& record = file.record;
   if (name == "state") return std::string(file.unsaved ? "queued" : volume_.store.state_of(record));
   if (name == "revision") return std::to_string(record.revision.number);
+  if (name == "url" && record.is_record()) return volume_.store.url_of(key.uuid());
   if (name == "commit" && file.stored && record.is_record() && volume_.store.setting("layout") == "branches")
     return refs_of(record).at(branch_name(key.uuid())).hex();
   return std::nullopt;

@@ -97,8 +97,10 @@ void Invocation::refresh_if_possible(const std::function<void()>& refresh) {
     const bool is_bearable = is_passing(error) || (error.fault() == Fault::denied && mount_);
     if (!is_bearable || !opened.is_known()) throw;
     stale_ = error;
-    if (!writes())
-      warn(fmt::format("using revision {} from this machine: {}", opened.status().revision.number, error.what()));
+    if (writes()) return;
+    const Status status = opened.status();
+    const Stale shown = status.stale.value_or(Stale{status.revision, "this machine"});
+    warn(fmt::format("using revision {} from {}: {}", shown.revision.number, shown.source, error.what()));
   }
 }
 

@@ -32,6 +32,12 @@ fs::Names parse_names(std::string_view value) {
   return value == "keys" ? fs::Names::keys : fs::Names::uuid;
 }
 
+ReadMode parse_read_mode(std::string_view value) {
+  if (value != "hedged" && value != "race")
+    throw UsageError("read= wants hedged or race, not \"" + one_line(value) + "\"");
+  return value == "race" ? ReadMode::race : ReadMode::hedged;
+}
+
 }  // namespace
 
 void MountOptions::add(std::string_view list) {
@@ -41,6 +47,8 @@ void MountOptions::add(std::string_view list) {
     if (name == "ro" || name == "rw") store.read_only = name == "ro";
     if (name == "names") {
       mount.names = parse_names(value);
+    } else if (name == "read") {
+      store.read = parse_read_mode(value);
     } else if (name == "max_age") {
       mount.upkeep.max_age = parse_duration(value, "max_age=");
     } else if (name == "password_file") {

@@ -1,3 +1,5 @@
+#include "engine/github/creation.h"
+#include "engine/github/repository.h"
 #include "engine/settings.h"
 #include "mount-tools/invocation.h"
 #include "mount-tools/output.h"
@@ -5,6 +7,19 @@
 
 namespace gitkv::tools {
 namespace {
+
+/// Makes the store, and on GitHub its repository too. Returns whether it is new.
+bool create(Store& store, bool is_public, const Patience& patience) {
+  try {
+    if (!is_public) return store.create(patience);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::no_store || !github::Repository::at(store.address())) throw;
+  }
+  if (github::create_if_missing(store.address(), is_public, patience)) {
+    warn(std::string("created a ") + (is_public ? "public" : "private") + " repository on GitHub");
+  }
+  return store.create(patience);
+}
 
 void run(Invocation& invocation) {
   const std::optional<std::string> named =
@@ -18,7 +33,7 @@ void run(Invocation& invocation) {
   const std::string password = seals ? new_password(invocation.password) : "";
 
   Store store(named ? Address::parse(*named) : Store::default_address(), {.password = {[&] { return password; }}});
-  const bool created = store.create(invocation.patience());
+  const bool created = create(store, invocation.line.has("public"), invocation.patience());
   for (const auto& [name, value] : settings) {
     if (store.setting(name) == value) continue;
     if (!created)
@@ -43,11 +58,13 @@ Command init_command() {
   return {"init",
           "[STORE]",
           "Make a store",
-          "A local repository is made if it is missing; one on a host must exist. Its other branches are left alone.\n",
+          "A missing repository is made on this machine or GitHub; elsewhere it must exist. Its other branches are "
+          "left alone.\n",
           {{"history", "SPAN", "how long to keep superseded versions: forever, 30d, or off"},
            {"layout", "NAME", "branches, or packed for more than a few thousand keys"},
+           {"public", nullptr, "make the new repository on GitHub public"},
            {"encrypt", nullptr, "seal it: keys, values, modes and xattrs are all secret"}},
-          {"gitkv init ~/data.git", "gitkv init git@example.org:team/config.git"},
+          {"gitkv init ~/data.git", "gitkv init gh:ann/config", "gitkv init git@example.org:team/config.git"},
           run};
 }
 

@@ -38,22 +38,24 @@ void check_mount_point(const Path& point, const Address& address, const Path& st
   }
 }
 
-void connect(Store& store, bool may_create) {
-  if (!store.is_known()) {
-    try {
-      if (may_create && store.create({})) warn("created a store at " + store.address().text);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::denied) throw;
-      // Its records can still be read, if it has any.
-      if (!store.has_records({})) throw;
-    }
-    return store.refresh({});
-  }
+void read_for_the_first_time(Store& store, bool may_create) {
   try {
+    if (may_create && store.create({})) warn("created a store at " + store.address().text);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::denied) throw;
+    // Its records can still be read, if it has any.
+    if (!store.has_records({})) throw;
+  }
+  store.refresh({});
+}
+
+void connect(Store& store, bool may_create) {
+  try {
+    if (!store.is_known()) return read_for_the_first_time(store, may_create);
     // Long enough to hear of a bad token, and short enough for a mount without a network.
     store.refresh(Patience(1500ms));
   } catch (const Error& error) {
-    if (!is_passing(error)) throw;
+    if (!is_passing(error) || !store.is_known()) throw;
     if (error.fault() != Fault::timed_out) warn(std::string("working offline for now: ") + error.what());
   }
 }
@@ -104,6 +106,7 @@ Mount options:
   prefetch=SIZE      keep a store up to this size whole, for use offline (64M; 0 for none)
   password_file=PATH the store's password; else $GITKV_PASSWORD, $GITKV_PASSWORD_FILE, or a prompt
   publish=STRATEGY   direct, workflow, redis or webhook (as `gitkv config publish` says)
+  read=hedged|race   ask the next source when one is late, or all at once (hedged)
   allow_other        let other users in, as far as the files' modes do
 )",
           {{"options", "OPT,...", "mount options", 'o'}, {"foreground", nullptr, "stay in the foreground", 'f'}},
