@@ -1,0 +1,158 @@
+#include "engine/react/reactor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/react/session.h"
+
+namespace gitkv::react {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Says when a chore is due again: after `interval`, and never so soon that it takes over a twentieth of the time.
+class Chore {
+ public:
+  explicit Chore(Duration interval) : interval_(interval) {}
+
+  void run_if_due(const std::function<void()>& work) {
+    const Instant start = now();
+    if (start < due_) return;
+    work();
+    due_ = now() + std::max(interval_, 20 * (now() - start));
+  }
+
+ private:
+  Duration interval_;
+  Instant due_;
+};
+
+/// Each rules file and instance goes its own way through the log.
+Path resumption_path(Store& store, const Rules& rules, Instance instance) {
+  const Path directory = store.state_directory() / "react";
+  make_directories(directory, 0700);
+  const std::string name = Value::of(rules.path.native()).blob.hex().substr(0, 16);
+  return directory / fmt::format("{}-{}-of-{}", name, instance.index + 1, instance.count);
+}
+
+class Reactor {
+ public:
+  Reactor(Store& store, const Rules& rules, const Options& options)
+      : store_(store),
+        rules_(rules),
+        options_(options),
+        path_(resumption_path(store, rules, options.instance)),
+        // A look at a local repository costs next to nothing.
+        poll_interval_(store.address().scheme == Address::Scheme::local ? 20ms : store.max_age()),
+        scanning_(std::max<Duration>(2s, 10 * poll_interval_)) {}
+
+  void run(const Patience& patience) {
+    take_place(patience);
+    try {
+      follow(patience);
+    } catch (const Error&) {
+      save();
+      if (options_.once || !patience.exhausted()) throw;
+      return;
+    }
+    save();
+    session_->require_success();
+  }
+
+ private:
+  /// One process at a time has the place, and runs the triggers.
+  void take_place(const Patience& patience) {
+    const Path lock = Path(path_) += ".lock";
+    lock_ = FileLock::try_take(lock);
+    if (!lock_) {
+      options_.warn(fmt::format("another reactor is running these rules here; {}",
+                                options_.once ? "triggers are left to it" : "waiting to take over from it"));
+    }
+    while (!lock_ && !options_.once) {
+      patience.sleep(250ms);
+      patience.check();
+      lock_ = FileLock::try_take(lock);
+    }
+    saved_ = Resumption::load(path_);
+  }
+
+  /// Returns only with Options::once.
+  void follow(const Patience& patience) {
+    Backoff backoff(100ms, std::max<Duration>(5s, 4 * poll_interval_));
+    Instant last_success = now();
+    for (std::string reported;; patience.check()) {
+      try {
+        const bool has_sent = step(patience);
+        if (options_.once && !has_sent && !session_->is_busy()) return;
+        last_success = now();
+        backoff.reset();
+        reported.clear();
+        if (!has_sent) patience.sleep(std::min<Duration>(poll_interval_, 50ms));
+      } catch (const Error& error) {
+        if (!is_passing(error) || patience.exhausted() || now() - last_success > options_.outage_max) throw;
+        if (std::exchange(reported, error.what()) != error.what()) options_.warn(reported);
+        next_look_ = {};
+        patience.sleep(backoff.next());
+      }
+    }
+  }
+
+  /// Returns whether it sent repairs.
+  bool step(const Patience& patience) {
+    if (!session_) store_.refresh(patience);  // Or a scan would make a store of any repository.
+    scanning_.run_if_due([&] { store_.take_in_hand_edits(patience); });
+    if (now() >= next_look_) look(patience);
+    const bool has_sent = session_->act(patience);
+    if (has_sent) next_look_ = {};
+    if (!has_sent) saving_.run_if_due([&] { save(); });
+    return has_sent;
+  }
+
+  void look(const Patience& patience) {
+    Store::News news = store_.news(bookmark_, patience);
+    next_look_ = now() + poll_interval_;
+    if (news.is_whole) {
+      Resumption start = session_ ? session_->resumption() : first_resumption(news.revision);
+      session_.emplace(store_, rules_, options_, std::move(start), lock_.has_value());
+    }
+    session_->hear(std::move(news));
+  }
+
+  [[nodiscard]] Resumption first_resumption(Revision newest) const {
+    // One that is ahead of the log belongs to a store that has since been made anew.
+    Resumption start = std::max(saved_.repaired, saved_.triggers.through) <= newest ? saved_ : Resumption();
+    if (options_.triggers_since) start.triggers = {std::min(*options_.triggers_since, newest)};
+    return start;
+  }
+
+  void save() {
+    if (!lock_ || !session_) return;
+    const Resumption& reached = session_->resumption();
+    if (reached == saved_) return;
+    reached.save(path_);
+    saved_ = reached;
+  }
+
+  Store& store_;
+  const Rules& rules_;
+  const Options& options_;
+  Path path_;
+  Duration poll_interval_;
+  Chore scanning_;
+  Chore saving_{250ms};
+  std::optional<FileLock> lock_;
+  Resumption saved_;
+  Store::Bookmark bookmark_;
+  Instant next_look_;
+  std::optional<Session> session_;
+};
+
+}  // namespace
+
+void run_reactor(Store& store, const Rules& rules, const Options& options, const Patience& patience) {
+  Reactor(store, rules, options).run(patience);
+}
+
+}  // namespace gitkv::react

@@ -1,0 +1,111 @@
+#include "engine/react/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace gitkv::react {
+namespace {
+
+/// Each key's last entry.
+std::vector<const Entry*> latest_of(const std::vector<Entry>& entries) {
+  std::vector<const Entry*> latest;
+  std::unordered_set<Uuid> seen;
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    if (seen.insert(entry->key.uuid()).second) latest.push_back(&*entry);
+  }
+  std::ranges::reverse(latest);
+  return latest;
+}
+
+}  // namespace
+
+Session::Session(Store& store, const Rules& rules, const Options& options, Resumption start, bool runs_triggers)
+    : options_(options),
+      fingerprint_(rules.fingerprint),
+      resumption_(std::move(start)),
+      departures_(rules, options.grace),
+      repairer_(store, rules, options) {
+  if (runs_triggers) triggers_.emplace(store, rules, options);
+}
+
+void Session::hear(Store::News news) {
+  heard_ = news.revision;
+  departures_.add(std::move(news.entries));
+}
+
+bool Session::act(const Patience& patience) {
+  // The listing has no earlier version to stand in for a key that may be in the middle of a save.
+  if (!has_resumed_ && departures_.is_waiting() && now() < created_ + options_.grace) return false;
+  take_inbox(patience);
+  if (repairer_.settle(patience)) {
+    resend_backoff_.reset();
+    resend_at_ = {};
+  }
+  const std::unordered_set<Uuid> pending = repairer_.pending();
+  if (pending.empty()) report_consistency(wall_time());
+  // If the log shows no sign of what was sent, it rests on something that may be long in coming.
+  const bool sends = !pending.empty() && now() >= resend_at_;
+  if (triggers_) {
+    triggers_->release(sends ? pending : std::unordered_set<Uuid>());
+    triggers_->tick();
+  }
+  if (!sends) return false;
+  repairer_.propose(patience);
+  sent_at_ = wall_time();
+  resend_at_ = now() + resend_backoff_.next();
+  return true;
+}
+
+void Session::take_inbox(const Patience& patience) {
+  std::ranges::move(departures_.release(), std::back_inserter(inbox_));
+  const std::vector<const Entry*> latest = latest_of(inbox_);
+  if (has_resumed_) {
+    repairer_.take(latest, patience);
+    // Under a steady stream of changes there is always more to do, and yet each lot of them gets done.
+    if (sent_at_ && !repairer_.tally.was_overtaken && repairer_.pending().empty()) report_consistency(*sent_at_);
+    repairer_.tally.was_overtaken = false;
+    sent_at_.reset();
+    for (const Entry& entry : inbox_) {
+      if (triggers_) triggers_->add(entry);
+      if (!entry.derived && !behind_since_) behind_since_ = entry.published;
+    }
+  } else {
+    repairer_.resume(latest, resumption_, patience);
+    if (triggers_) triggers_->resume(latest, resumption_.triggers, departures_, patience);
+    has_resumed_ = true;
+  }
+  inbox_ = {};
+  taken_ = departures_.passed_through(heard_);
+}
+
+void Session::report_consistency(Time reached) {
+  Repairer::Tally& tally = repairer_.tally;
+  if ((!behind_since_ && tally.written + tally.deleted == 0) || repairer_.given_up() > 0) return;
+  const Duration took = reached - std::min(reached, behind_since_.value_or(reached));
+  options_.report({taken_, std::exchange(tally.written, 0), std::exchange(tally.deleted, 0), took});
+  behind_since_.reset();
+}
+
+bool Session::is_busy() { return !has_resumed_ || departures_.is_waiting() || (triggers_ && triggers_->is_busy()); }
+
+void Session::require_success() {
+  if (const size_t count = repairer_.given_up(); count > 0)
+    throw Error(Fault::refused, fmt::format("{} of the documents could not be repaired", count));
+  if (const size_t count = triggers_ ? triggers_->stuck() : 0; count > 0)
+    throw Error(Fault::refused, fmt::format("triggers fail for {} of the documents; the next run tries again", count));
+}
+
+const Resumption& Session::resumption() {
+  if (!has_resumed_) return resumption_;
+  if (triggers_) resumption_.triggers = triggers_->progress(taken_);
+  if (repairer_.is_consistent() && inbox_.empty() &&
+      (resumption_.repaired != taken_ || resumption_.rules != fingerprint_)) {
+    resumption_ = {taken_, fingerprint_, repairer_.targets(), std::move(resumption_.triggers)};
+  }
+  return resumption_;
+}
+
+}  // namespace gitkv::react
