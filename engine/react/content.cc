@@ -12,7 +12,9 @@ bool is_worth_reading(const Entry& entry) {
   return entry.kind == Kind::file && entry.value.content_size() <= kDocumentBytesMax;
 }
 
-Content flawed(std::string_view cause) { return {std::nullopt, fmt::format("left alone: {}", cause)}; }
+Content flawed(std::string_view cause, bool is_locked = false) {
+  return {std::nullopt, fmt::format("left alone: {}", cause), is_locked};
+}
 
 }  // namespace
 
@@ -26,9 +28,7 @@ const Collection* collection_of(const Rules& rules, const Entry& entry) {
   return key && !is_editors_file(*key) ? rules.collection_of(*key) : nullptr;
 }
 
-std::string name_of(const Key& key) {
-  return key.is_sealed() ? key.uuid().text() : key.display();
-}
+std::string name_of(const Key& key) { return key.is_sealed() ? key.uuid().text() : key.display(); }
 
 Content read_content(Store& store, const Entry& entry, const Patience& patience) {
   if (!entry.exists()) return {};
@@ -39,7 +39,7 @@ Content read_content(Store& store, const Entry& entry, const Patience& patience)
   } catch (const Error& error) {
     // One value that is locked or has been tampered with must not stop the rest.
     if (error.fault() != Fault::no_key && error.fault() != Fault::damaged) throw;
-    return flawed(error.what());
+    return flawed(error.what(), error.fault() == Fault::no_key);
   }
   try {
     JsonValue value = JsonValue::parse(*text, kDocumentDepthMax);

@@ -18,6 +18,8 @@ struct Content {
   std::optional<JsonValue> value;
   /// Why it isn't, unless the version is a deletion. It quotes nothing from an encrypted value.
   std::string flaw;
+  /// The flaw is that we lack the password.
+  bool is_locked = false;
 };
 Content read_content(Store& store, const Entry& entry, const Patience& patience);
 

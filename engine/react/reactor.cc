@@ -101,13 +101,20 @@ class Reactor {
 
   /// Returns whether it sent repairs.
   bool step(const Patience& patience) {
-    if (!session_) store_.refresh(patience);  // Or a scan would make a store of any repository.
+    if (!session_) open(patience);
     scanning_.run_if_due([&] { store_.take_in_hand_edits(patience); });
     if (now() >= next_look_) look(patience);
     const bool has_sent = session_->act(patience);
     if (has_sent) next_look_ = {};
     if (!has_sent) saving_.run_if_due([&] { save(); });
     return has_sent;
+  }
+
+  void open(const Patience& patience) {
+    store_.refresh(patience);  // First, or a scan would make a store of any repository.
+    const Store::Protection protection = store_.protection();
+    if (protection != Store::Protection::none && !store_.unlock() && protection == Store::Protection::sealed)
+      throw Error(Fault::no_key, "the store is sealed; set GITKV_PASSWORD or GITKV_PASSWORD_FILE");
   }
 
   void look(const Patience& patience) {

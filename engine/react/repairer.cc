@@ -22,6 +22,7 @@ void Repairer::resume(const std::vector<const Entry*>& latest, const Resumption&
   DocumentSet changed;
   const auto load = [&](const Entry& entry, Content content) {
     Document& document = graph_.document_for(entry);
+    lacks_password_ |= content.is_locked;
     graph_.update(document, entry, std::move(content), today_);
     if (doubts_all || entry.revision > resumption.repaired || entry.has_expired_by(today_)) changed.insert(&document);
   };
@@ -60,6 +61,7 @@ void Repairer::take(const Entry& entry, Content content) {
   if (entry.derived) ++rewrites_[&document];
   if (!entry.derived) rewrites_ = decltype(rewrites_)();
   rejected_.erase(&document);
+  lacks_password_ |= content.is_locked;
 
   // The others were last settled against its draft, if it has one.
   const auto draft = pending_.extract(&document);
@@ -143,7 +145,8 @@ void Repairer::propose(const Patience& patience) {
   }
   for (const Rejection& rejection : send_drafts(store_, drafts, patience)) {
     constexpr Duration kRejectedPause = std::chrono::minutes(5);
-    const bool is_news = rejected_.insert_or_assign(&graph_.document_for(Entry(rejection.key)), now() + kRejectedPause).second;
+    const bool is_news =
+        rejected_.insert_or_assign(&graph_.document_for(Entry(rejection.key)), now() + kRejectedPause).second;
     if (is_news) options_.warn(name_of(rejection.key) + ": it can't be repaired: " + rejection.reason);
   }
 }
@@ -156,7 +159,9 @@ std::unordered_set<Uuid> Repairer::pending() const {
   return keys;
 }
 
-bool Repairer::is_consistent() const { return in_doubt_.empty() && pending_.empty() && given_up() == 0; }
+bool Repairer::is_consistent() const {
+  return in_doubt_.empty() && pending_.empty() && given_up() == 0 && !lacks_password_;
+}
 
 std::vector<Uuid> Repairer::targets() {
   std::vector<Uuid> uuids;

@@ -8,8 +8,8 @@
 
 namespace gitkv::react {
 
-/// Keeps an instance's documents in line with the rules. A repair is only an offer: it stays pending until the log shows
-/// it, and if the log shows something else, it is worked out anew. Any step that throws can be taken again.
+/// Keeps an instance's documents in line with the rules. A repair is only an offer: it stays pending until the log
+/// shows it, and if the log shows something else, it is worked out anew. Any step that throws can be taken again.
 class Repairer {
  public:
   Repairer(Store& store, const Rules& rules, const Options& options);
@@ -25,7 +25,7 @@ class Repairer {
 
   /// The keys that `propose` would send.
   [[nodiscard]] std::unordered_set<Uuid> pending() const;
-  /// Whether nothing is in doubt, pending in any instance, or given up.
+  /// Whether nothing is in doubt, pending in any instance, given up or unreadable for want of the password.
   [[nodiscard]] bool is_consistent() const;
   /// How many of our documents have rules that never settle, or a repair that the host rejects.
   [[nodiscard]] size_t given_up() const { return looping_.size() + rejected_.size(); }
@@ -57,6 +57,8 @@ class Repairer {
   Graph graph_;
   Deletions deletions_;
   ExpiryDay today_;
+  /// If so, a run with the password has to look again at all that this one has seen.
+  bool lacks_password_ = false;
   DocumentSet in_doubt_;
   Drafts pending_;
   std::vector<Document*> cascade_;

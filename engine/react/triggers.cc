@@ -33,7 +33,9 @@ void Triggers::resume(const std::vector<const Entry*>& latest, const TriggerProg
     const auto behind = progress.behind.find(entry.key.uuid());
     return behind != progress.behind.end() ? behind->second : progress.through;
   };
-  const auto is_due = [&](const Entry* entry) { return has_triggers(*entry) && entry->revision > done_through(*entry); };
+  const auto is_due = [&](const Entry* entry) {
+    return has_triggers(*entry) && entry->revision > done_through(*entry);
+  };
   const auto history = std::ranges::any_of(latest, is_due) ? store_.history(patience) : std::optional<History>();
 
   for (const Entry* last : latest) {
@@ -119,6 +121,7 @@ void Triggers::work() {
 void Triggers::announce(Lane& lane, const Entry& version) {
   const Patience patience = stop_.patience();
   Content content = read_content(store_, version, patience);
+  if (content.is_locked) throw Error(Fault::no_key, "the document can't be read without the store's password");
   if (!content.flaw.empty()) return;  // The next sound version is compared with the last.
   Event event{version, std::nullopt, std::move(content.value), version.value.is_encrypted()};
   if (lane.seen) {
