@@ -81,6 +81,9 @@ Expression::Expression(const std::string& program) : state_(jq_init(), [](jq_sta
     if (auto& kept = *static_cast<std::string*>(first); kept.empty()) kept = std::move(text);
   };
   jq_set_error_cb(state_.get(), keep_first, &message);
+  // jq_init leaves these unset.
+  jq_set_input_cb(state_.get(), nullptr, nullptr);
+  jq_set_debug_cb(state_.get(), nullptr, nullptr);
   // Or $ENV would be our environment, with the store's password.
   const bool compiled = jq_compile(state_.get(), ("{} as $ENV | " + program).c_str()) != 0;
   jq_set_error_cb(state_.get(), nullptr, nullptr);
@@ -97,8 +100,8 @@ std::optional<std::string> Expression::run(Input& input, const Field& field) con
 
   jv path = jv_array();
   for (const Field::Step& step : field.steps) path = jv_array_append(path, to_jq(step.name));
-  const jv changed = result ? jv_setpath(jv_copy(document), path, jv_copy(*result))
-                            : jv_delpaths(jv_copy(document), JV_ARRAY(path));
+  const jv changed =
+      result ? jv_setpath(jv_copy(document), path, jv_copy(*result)) : jv_delpaths(jv_copy(document), JV_ARRAY(path));
   if (jv_is_valid(changed) != 0) jv_free(std::exchange(document, changed));
   return result ? text_of(jv_dump_string(*result, 0)) : std::optional<std::string>();
 }

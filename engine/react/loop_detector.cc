@@ -27,8 +27,8 @@ void LoopDetector::note_change(Document& document, const JsonValue& before, cons
 
 LoopDetector::Culprits LoopDetector::end_wave() {
   const size_t repeats = ++repeats_[std::exchange(wave_, 0)];
-  if (repeats == repeats_max_) suspects_.emplace();
-  return repeats > repeats_max_ && !suspects_->empty() ? *suspects_ : runaways_;
+  if (repeats == repeats_max_ && !suspects_) suspects_.emplace();
+  return repeats > repeats_max_ ? *suspects_ : runaways_;
 }
 
 }  // namespace gitkv::react

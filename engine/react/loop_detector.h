@@ -31,7 +31,7 @@ class LoopDetector {
   size_t repeats_max_ = 0;
   size_t wave_ = 0;  ///< A hash of the documents that it has changed.
   std::unordered_map<size_t, size_t> repeats_;
-  /// What has changed since a wave last came within one repeat of the limit.
+  /// What has changed since a wave came within one repeat of the limit.
   std::optional<Culprits> suspects_;
   std::unordered_map<const Document*, Growth> growth_;
   Culprits runaways_;

@@ -121,16 +121,15 @@ class Reactor {
     Store::News news = store_.news(bookmark_, patience);
     next_look_ = now() + poll_interval_;
     if (news.is_whole) {
-      Resumption start = session_ ? session_->resumption() : first_resumption(news.revision);
+      Resumption start = session_ ? session_->resumption() : first_resumption(news);
       session_.emplace(store_, rules_, options_, std::move(start), lock_.has_value());
     }
     session_->hear(std::move(news));
   }
 
-  [[nodiscard]] Resumption first_resumption(Revision newest) const {
-    // One that is ahead of the log belongs to a store that has since been made anew.
-    Resumption start = std::max(saved_.repaired, saved_.triggers.through) <= newest ? saved_ : Resumption();
-    if (options_.triggers_since) start.triggers = {std::min(*options_.triggers_since, newest)};
+  [[nodiscard]] Resumption first_resumption(const Store::News& news) const {
+    Resumption start = saved_.store_id == news.store_id ? saved_ : Resumption{news.store_id};
+    if (options_.triggers_since) start.triggers = {std::min(*options_.triggers_since, news.revision)};
     return start;
   }
 

@@ -15,8 +15,9 @@ Resumption Resumption::load(const Path& path) {
   const std::string text = exists(path) ? File(path, O_RDONLY).read_rest() : "";
   const auto required = [&](const auto& parsed) {
     if (parsed) return *parsed;
-    throw Error(Fault::damaged, printable(path.native()) + " is damaged; remove it, and choose with --since where "
-                                                           "triggers should start");
+    throw Error(Fault::damaged, printable(path.native()) +
+                                    " is damaged; remove it, and choose with --since where "
+                                    "triggers should start");
   };
   for (std::string_view rest = text; !rest.empty();) {
     std::string_view line = take_until(rest, '\n');
@@ -28,6 +29,8 @@ Resumption Resumption::load(const Path& path) {
     } else if (word == "behind") {
       const Uuid key = uuid();
       loaded.triggers.behind[key] = revision();
+    } else if (word == "store") {
+      loaded.store_id = required(from_hex(line));
     } else {
       loaded.repaired = revision();
       loaded.triggers.through = revision();
@@ -38,7 +41,8 @@ Resumption Resumption::load(const Path& path) {
 }
 
 void Resumption::save(const Path& path) const {
-  std::string text = fmt::format("reached {} {} {}\n", repaired.number, triggers.through.number, rules);
+  std::string text = fmt::format("store {}\n", to_hex(store_id));
+  text += fmt::format("reached {} {} {}\n", repaired.number, triggers.through.number, rules);
   for (const auto& [uuid, done] : triggers.behind) text += fmt::format("behind {} {}\n", uuid.text(), done.number);
   for (const Uuid& uuid : targets) text += fmt::format("target {}\n", uuid.text());
   const Path next = Path(path) += ".new";

@@ -25,6 +25,7 @@ struct Resumption {
   /// A crash leaves the old file or the new.
   void save(const Path& path) const;
 
+  std::string store_id;
   /// The documents were consistent with this revision, under the rules with this fingerprint.
   Revision repaired;
   std::string rules;

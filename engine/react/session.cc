@@ -103,7 +103,9 @@ const Resumption& Session::resumption() {
   if (triggers_) resumption_.triggers = triggers_->progress(taken_);
   if (repairer_.is_consistent() && inbox_.empty() &&
       (resumption_.repaired != taken_ || resumption_.rules != fingerprint_)) {
-    resumption_ = {taken_, fingerprint_, repairer_.targets(), std::move(resumption_.triggers)};
+    resumption_.repaired = taken_;
+    resumption_.rules = fingerprint_;
+    resumption_.targets = repairer_.targets();
   }
   return resumption_;
 }

@@ -85,7 +85,8 @@ copies_of_ann='[.. | objects | select(._id == "ann")] | [length, unique]'
   react
   doc_is people/a . '{"name":"A","friend":{"_id":"b","name":"B"},"fans":[{"_id":"b","name":"B"}]}'
   doc_is people/me . '{"name":"Me","friend":{"_id":"me","name":"Me"},"fans":[{"_id":"me","name":"Me"}]}'
-  on m rm people/b people/me
+  on m rm people/b
+  on m rm people/me
   react
   doc_is people/a . '{"name":"A","friend":null,"fans":[]}'
   is "$(on m ls)" people/a

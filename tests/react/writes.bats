@@ -159,3 +159,13 @@ while_sending() {
   has "$(on r react rules.json --advise --reads 30)" 'posts/ author.seen: embed; it pays from 30.0 reads a write'
   is "$(revision)" "$before"
 }
+
+@test "a store that is made anew at the same path is followed from its start" {
+  rules '{"a/": {"generated": {"n": "1"}}}'
+  put a/1 '{}' && react
+  rm -rf "$REPO"
+  on r init "$STORE"
+  for n in 2 3 4 5; do on r put "a/$n" '{}'; done
+  react
+  is "$(on r get a/2)" '{"n":1}'
+}
