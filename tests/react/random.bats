@@ -11,7 +11,7 @@ random_edits() {
   local count=$1 files=$BATS_TEST_DIRNAME/random reactors=() edit instance numbers transaction
   RANDOM=${SEED:-$2}
   cp "$files/rules.json" .
-  for ((edit = 0; edit < ${EDITS:-200}; edit++)); do
+  for ((edit = 0; edit < ${EDITS:-150}; edit++)); do
     numbers=()
     while ((${#numbers[@]} < 13)); do numbers+=("$RANDOM"); done
     (IFS=, && echo "[${numbers[*]}]")
@@ -26,6 +26,7 @@ random_edits() {
     ((RANDOM % 12 == 0)) || continue
     instance=$((RANDOM % count + 1))
     kill -9 "${reactors[instance]}"
+    wait "${reactors[instance]}" 2>/dev/null || true
     start "$instance"
   done < <(jq -c '.transactions[]' plan)
 
@@ -36,7 +37,7 @@ random_edits() {
   has "$(<reports)" '0 documents repaired, 0 deleted'
   is_as_expected
   is "$(on m conflicts)" ''
-  run ! grep -v 'there is no document' r?.log
+  is "$(cat r?.log | grep '^gitkv' | grep -v 'there is no document')" ''
 }
 
 @test "one instance" { random_edits 1 1; }

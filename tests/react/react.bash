@@ -14,7 +14,8 @@ put() {
 }
 
 # react [OPTION...]: catches up. Its warnings go to the file "warnings".
-react() { on r react rules.json --once --grace 0 "$@" >reports 2>warnings || { cat warnings >&2 && false; }; }
+react() { on r react rules.json --once --grace 0 "$@" >reports 2>warnings || show_warnings $?; }
+show_warnings() { cat warnings >&2 && return "$1"; }
 
 # start_reactor MACHINE [OPTION...]: leaves its id in $!, and its output in MACHINE.out and MACHINE.log.
 start_reactor() {

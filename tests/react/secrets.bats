@@ -13,7 +13,7 @@ setup() {
   script notify 'cat >>events; env >environment'
 }
 
-protect() { on m init "$STORE" && GITKV_PASSWORD='' GITKV_NEW_PASSWORD=$GITKV_PASSWORD on m passwd; }
+protect() { on m init "$STORE" && GITKV_NEW_PASSWORD=hushhush GITKV_PASSWORD='' on m passwd; }
 objects() { in_repo cat-file --batch-all-objects --batch; }
 # is_hidden TEXT: from the repository, the reactor's state and what it has printed.
 is_hidden() { objects >objects && ! grep -rl "$1" objects state-r reports warnings; }

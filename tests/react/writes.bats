@@ -21,6 +21,7 @@ while_sending() {
   put people/ann '{"name": "Ann"}'
   template='\xef\xbb\xbf{\r\n\t"z": 1.10, "big": 12345678901234567890123,\r\n\t"author": {\r\n\t\t"_id": "ann"NAME\r\n\t},\r\n\t"a": "\\u00e9"\r\n}\r\n'
   mount_on m
+  mkdir m/.keys/posts
   printf %b "${template/NAME/}" >m/.keys/posts/1
   chmod 600 m/.keys/posts/1
   setfattr -n user.note -v mine m/.keys/posts/1
