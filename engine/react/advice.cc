@@ -26,7 +26,8 @@ class Survey {
   Advice advice_for(const Reference& reference, const Field& field, bool is_reverse) {
     const Collection* holders = is_reverse ? reference.to : reference.from;
     const Collection* sources = is_reverse ? reference.from : reference.to;
-    Advice advice{holders->prefix, (is_reverse ? reference.reverse->field.text + "[]" : reference.field.text) + "." + field.text};
+    Advice advice{holders->prefix,
+                  (is_reverse ? reference.reverse->field.text + "[]" : reference.field.text) + "." + field.text};
     advice.holder_writes = user_writes_[holders];
     graph_.for_each([&](Document& document) {
       if (!document.value) return;
@@ -47,7 +48,8 @@ class Survey {
   void take(const Entry& entry, Content content) {
     Document& document = graph_.document_for(entry);
     if (entry.exists() && !entry.derived) ++user_writes_[document.collection];
-    const std::optional<JsonValue> former = graph_.update(document, entry, std::move(content), ExpiryDay::of(wall_time()));
+    const std::optional<JsonValue> former =
+        graph_.update(document, entry, std::move(content), ExpiryDay::of(wall_time()));
     if (!former || !document.value) return;
     const auto count_changes = [&](const Embedding& embedding) {
       for (const Field& field : embedding.embed) {
@@ -78,8 +80,9 @@ class Survey {
 double Advice::lookups_saved() const { return holders == 0 ? 0 : double(copies) / double(holders); }
 
 double Advice::break_even() const {
-  return rewrites == 0 ? 0
-                       : kLookupsPerRewrite * double(rewrites) / (lookups_saved() * double(std::max(holder_writes, holders)));
+  return rewrites == 0
+             ? 0
+             : kLookupsPerRewrite * double(rewrites) / (lookups_saved() * double(std::max(holder_writes, holders)));
 }
 
 bool Advice::is_worth_it(double reads_per_write) const { return !is_too_large() && break_even() <= reads_per_write; }

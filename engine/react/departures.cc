@@ -29,7 +29,8 @@ void Departures::note_backup(const Entry& entry) {
   if (entry.exists() && entry.renamed_from && is_editors_file(entry.key.string().value_or(""))) {
     origins_.insert_or_assign(entry.key.uuid(), *entry.renamed_from);
     set_aside_.insert_or_assign(*entry.renamed_from, entry.revision);
-  } else if (const auto origin = entry.exists() ? decltype(origins_)::node_type() : origins_.extract(entry.key.uuid())) {
+  } else if (const auto origin =
+                 entry.exists() ? decltype(origins_)::node_type() : origins_.extract(entry.key.uuid())) {
     set_aside_.erase(origin.mapped());
   }
 }

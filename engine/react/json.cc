@@ -16,7 +16,9 @@ std::vector<const JsonValue*> sorted_members(const JsonValue& object) {
   return members;
 }
 
-bool same_member(const JsonValue* left, const JsonValue* right) { return left->name == right->name && same(left, right); }
+bool same_member(const JsonValue* left, const JsonValue* right) {
+  return left->name == right->name && same(left, right);
+}
 
 }  // namespace
 

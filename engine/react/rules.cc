@@ -50,9 +50,8 @@ Rules::Rules(const Path& file) : path(std::filesystem::absolute(file).lexically_
 }
 
 const Collection* Rules::collection_of(std::string_view key) const {
-  const auto found = std::ranges::find_if(collections, [&](const Collection& each) {
-    return key.starts_with(each.prefix);
-  });
+  const auto found =
+      std::ranges::find_if(collections, [&](const Collection& each) { return key.starts_with(each.prefix); });
   return found != collections.end() ? &*found : nullptr;
 }
 

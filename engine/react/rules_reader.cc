@@ -217,7 +217,8 @@ void read_rules(const JsonValue& file, std::deque<Collection>& collections) {
     Collection& collection = collection_for(part, part.value.name, collections);
     for (const Part& each : part.children_of("references", Type::object)) read_reference(each, collection, collections);
     for (const Part& each : part.children_of("generated", Type::object)) read_generator(each, collection);
-    for (const Part& each : part.children_of("triggers", Type::array)) collection.triggers.push_back(read_trigger(each));
+    for (const Part& each : part.children_of("triggers", Type::array))
+      collection.triggers.push_back(read_trigger(each));
   }
   refuse_endless_lists(collections);
 }

@@ -38,7 +38,8 @@ Settlement Settler::settle(const DocumentSet& dirty) {
     settlement_.problems[document].push_back(endless_loop(members));
     settlement_.looping.insert(document);
   }
-  std::erase_if(settlement_.drafts, [](const auto& each) { return same(each.second.view().value, &*each.first->value); });
+  std::erase_if(settlement_.drafts,
+                [](const auto& each) { return same(each.second.view().value, &*each.first->value); });
   return std::move(settlement_);
 }
 

@@ -52,9 +52,10 @@ void print_advice(const react::Advice& advice, double reads_per_write, bool as_j
         .raw("break_even", fmt::format("{:.2f}", advice.break_even()))
         .print();
   }
-  const std::string reason = advice.is_too_large()  ? "a copy is larger than a lookup is dear"
-                             : advice.rewrites == 0 ? "no copy has had to change"
-                                                    : fmt::format("it pays from {:.1f} reads a write", advice.break_even());
+  const std::string reason = advice.is_too_large() ? "a copy is larger than a lookup is dear"
+                             : advice.rewrites == 0
+                                 ? "no copy has had to change"
+                                 : fmt::format("it pays from {:.1f} reads a write", advice.break_even());
   print(fmt::format("{} {}: {}; {}\n  saves {:.1f} lookups a read, with {} bytes in {} copies; costs {} for {}\n",
                     printable(advice.collection), printable(advice.field), embed ? "embed" : "don't embed", reason,
                     advice.lookups_saved(), advice.bytes, advice.copies, counted(advice.rewrites, "rewrite"),
@@ -91,10 +92,11 @@ void run(Invocation& invocation) {
 }  // namespace
 
 Command react_command() {
-  return {"react",
-          "RULES",
-          "Keep JSON documents consistent, and run triggers",
-          R"(It follows the log, and repairs documents after any writer. It runs until it is stopped, or for --timeout, and
+  return {
+      "react",
+      "RULES",
+      "Keep JSON documents consistent, and run triggers",
+      R"(It follows the log, and repairs documents after any writer. It runs until it is stopped, or for --timeout, and
 resumes where it left off. RULES is a local file:
 
   {"collections": {"posts/": {
@@ -106,15 +108,15 @@ resumes where it left off. RULES is a local file:
 
 A reference is an object whose _id is the rest of its target's key: {"author": {"_id": "ann"}} for people/ann.
 )",
-          {{"once", nullptr, "catch up, and exit"},
-           {"all", nullptr, "recompute every document"},
-           {"instance", "I/N", "do the Ith of N shares of the work"},
-           {"since", "N|now", "run triggers only for the changes after revision N"},
-           {"grace", "TIME", "how long a key must stay absent to count as deleted (2s)"},
-           {"advise", nullptr, "change nothing; say which fields are worth embedding"},
-           {"reads", "N", "for --advise, how often a document is read for each write (10)"}},
-          {"gitkv react rules.json", "gitkv react rules.json --once --all", "gitkv react rules.json --advise"},
-          run};
+      {{"once", nullptr, "catch up, and exit"},
+       {"all", nullptr, "recompute every document"},
+       {"instance", "I/N", "do the Ith of N shares of the work"},
+       {"since", "N|now", "run triggers only for the changes after revision N"},
+       {"grace", "TIME", "how long a key must stay absent to count as deleted (2s)"},
+       {"advise", nullptr, "change nothing; say which fields are worth embedding"},
+       {"reads", "N", "for --advise, how often a document is read for each write (10)"}},
+      {"gitkv react rules.json", "gitkv react rules.json --once --all", "gitkv react rules.json --advise"},
+      run};
 }
 
 }  // namespace gitkv::tools

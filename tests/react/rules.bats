@@ -48,6 +48,7 @@ refuses() {
 }
 
 @test "the manual's example does what it says" {
+  # shellcheck disable=SC2016  # The backticks are Markdown's.
   sed -n '/^```sh/,/^```$/{/^```/!p}' "$BATS_TEST_DIRNAME/../../docs/reactive.md" >example
   GITKV_STATE_DIR=$HOME/state-m GITKV_STORE=$STORE bash -e example >output
   is "$(tail -n +2 output)" "$(sed -n 's/.*# //p' example | tr -d '\n')"

@@ -14,9 +14,11 @@ setup() {
 }
 
 protect() { on m init "$STORE" && GITKV_NEW_PASSWORD=hushhush GITKV_PASSWORD='' on m passwd; }
-objects() { in_repo cat-file --batch-all-objects --batch; }
 # is_hidden TEXT: from the repository, the reactor's state and what it has printed.
-is_hidden() { objects >objects && ! grep -rl "$1" objects state-r reports warnings; }
+is_hidden() {
+  in_repo cat-file --batch-all-objects --batch >objects
+  ! grep -rl "$1" objects state-r reports warnings
+}
 
 @test "encrypted documents are repaired, and give nothing to a plaintext one" {
   protect

@@ -8,7 +8,9 @@ namespace {
 
 JsonValue parsed(std::string_view text) { return JsonValue::parse(text, kDocumentDepthMax); }
 
-std::string spliced(std::string_view text, std::string_view wanted) { return splice(text, parsed(text), parsed(wanted)); }
+std::string spliced(std::string_view text, std::string_view wanted) {
+  return splice(text, parsed(text), parsed(wanted));
+}
 
 /// Small, with few names and scalars, so that two of them have much in common.
 std::string random_json(std::mt19937& random, int depth, bool is_object) {
@@ -33,12 +35,13 @@ TEST_CASE("what is new in a document is laid out like its neighbours") {
   CHECK(spliced(R"({"a":{"_id":"x"}})", kWanted) == kWanted);
   CHECK(spliced(R"({"a": {"_id": "x"}})", kWanted) == R"({"a": {"_id": "x", "n": 1}, "b": [{"c": 2}, 3]})");
   CHECK(spliced("{\n   \"a\": { \"_id\": \"x\" },\n   \"b\": []\n}\n", kWanted) ==
-        "{\n   \"a\": { \"_id\": \"x\", \"n\": 1 },\n   \"b\": [\n      {\n         \"c\": 2\n      },\n      3\n   ]\n}\n");
+        "{\n   \"a\": { \"_id\": \"x\", \"n\": 1 },\n   \"b\": [\n      {\n         \"c\": 2\n      },\n      3\n   "
+        "]\n}\n");
 }
 
 TEST_CASE("what stays in a document keeps its bytes") {
-  CHECK(spliced(R"({"l": [ {"_id":"a"},  {"_id" : "\u0062"}, {"_id":"c"} ], "n": -0 })", R"({"l":[{"_id":"b"}],"n":-0})") ==
-        R"({"l": [ {"_id" : "\u0062"} ], "n": -0 })");
+  CHECK(spliced(R"({"l": [ {"_id":"a"},  {"_id" : "\u0062"}, {"_id":"c"} ], "n": -0 })",
+                R"({"l":[{"_id":"b"}],"n":-0})") == R"({"l": [ {"_id" : "\u0062"} ], "n": -0 })");
 }
 
 TEST_CASE("a spliced document parses as the one that was wanted") {
