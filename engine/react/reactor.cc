@@ -12,6 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// How often it looks at its timers, and at a local repository, where a look costs next to nothing.
+constexpr Duration kTick = 50ms;
+
 /// Says when a chore is due again: after `interval`, and never so soon that it takes over a twentieth of the time.
 class Chore {
  public:
@@ -44,13 +47,12 @@ class Reactor {
         rules_(rules),
         options_(options),
         path_(resumption_path(store, rules, options.instance)),
-        // A look at a local repository costs next to nothing.
-        poll_interval_(store.address().scheme == Address::Scheme::local ? 20ms : store.max_age()),
+        poll_interval_(store.address().scheme == Address::Scheme::local ? kTick : store.max_age()),
         scanning_(std::max<Duration>(2s, 10 * poll_interval_)) {}
 
   void run(const Patience& patience) {
-    take_place(patience);
     try {
+      take_place(patience);
       follow(patience);
     } catch (const Error&) {
       save();
@@ -89,7 +91,7 @@ class Reactor {
         last_success = now();
         backoff.reset();
         reported.clear();
-        if (!has_sent) patience.sleep(std::min<Duration>(poll_interval_, 50ms));
+        if (!has_sent) patience.sleep(kTick);
       } catch (const Error& error) {
         if (!is_passing(error) || patience.exhausted() || now() - last_success > options_.outage_max) throw;
         if (std::exchange(reported, error.what()) != error.what()) options_.warn(reported);

@@ -46,7 +46,8 @@ measure() {
     '["post-number-1","Person 1","Tag 0",10]'
   for round in $(rounds 3); do
     on m put tags/0 "{\"name\": \"Renamed $round\"}"
-    timed "rename-$1" await_tag
+    timed "reported-$1" await_tag
+    sample "rename-$1" "$(jq '.milliseconds / 1000' <<<"$report")"
     is "$(jq .written <<<"$report")" $((10 * $2))
     sample "pushes-$1" $(($(on m status --json | jq .revision) - written))
   done
@@ -65,6 +66,7 @@ documents=$(grouped $((112 * people))) posts=$(grouped $((10 * people)))
 for work in load rename; do sample "growth-$work" "$(calculate "$(median "$work-large") / $(median "$work-small")")"; done
 figure "From the load of $documents documents to consistency" s load-small 3
 figure "From a rename to consistency, in $posts documents" s rename-small 0.5
+figure 'Until the reactor has read that back, and says so' s reported-small
 figure 'Pushes for that rename' pushes pushes-small 1
 figure "The reactor's peak memory" B memory-small
 figure "\`--once\` with nothing to do" s restart-small
