@@ -3,6 +3,7 @@ pkg_check_modules(engine_libraries REQUIRED IMPORTED_TARGET
 find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8/core.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/engine/react/[^/]*$")
 add_library(engine STATIC ${sources})
 set_target_properties(engine PROPERTIES OUTPUT_NAME gitkv)
 target_include_directories(engine PRIVATE ${UTFCPP_INCLUDE_DIR})
@@ -12,3 +13,5 @@ target_precompile_headers(engine PRIVATE <algorithm> <array> <atomic> <charconv>
                           <unordered_map> <vector>)
 target_link_libraries(engine PUBLIC fmt::fmt Threads::Threads
                              PRIVATE nlohmann_json::nlohmann_json PkgConfig::engine_libraries)
+
+add_subdirectory(react)

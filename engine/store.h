@@ -27,6 +27,9 @@ namespace relay {
 class Receiver;
 struct ReceiverOptions;
 }  // namespace relay
+namespace log {
+struct Position;
+}
 
 /// A key-value store in a Git repository, as one machine sees it.
 ///
@@ -91,6 +94,10 @@ class Store {
   std::unique_ptr<relay::Receiver> start_receiver(const relay::ReceiverOptions& options);
   /// Publishes, rejected writes too; takes in changes made with plain git; and catches up.
   void sync(const Patience& patience);
+  /// Logs the changes that were made with plain git.
+  void take_in_hand_edits(const Patience& patience);
+  /// How often the host may be asked what has changed.
+  [[nodiscard]] Duration max_age() const;
   /// Fetches every value, and keeps them whatever the cache's limit.
   void fetch_all(const Patience& patience);
 
@@ -179,6 +186,20 @@ class Store {
   void watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
              const std::function<void(const std::string&)>& report, const Patience& patience);
 
+  /// How far a reader has followed the log. A new one is before the start.
+  using Bookmark = std::shared_ptr<const log::Position>;
+  struct News {
+    /// Tells this store from one that was at the same address before.
+    std::string store_id;
+    Revision revision;
+    /// If so, `entries` has the last entry of every key, deleted ones too, and all that the reader had is void. That is
+    /// the first answer, and the first after an erasure. Otherwise it has every change since the bookmark, in order.
+    bool is_whole = false;
+    std::vector<Entry> entries;
+  };
+  /// Refreshes, and moves `bookmark` to the repository's newest revision. Queued writes are left out.
+  News news(Bookmark& bookmark, const Patience& patience);
+
   /// Erases the expired records, and the versions that the retention no longer keeps. It needs the host's time, unless
   /// it may `trust_clock`. Upkeep does this once a day.
   Collected collect_garbage(bool trust_clock, const Patience& patience);
@@ -219,6 +240,10 @@ class Store {
   /// conditions hold there. Throws Fault::pending if the outcome is unknown; after any other failure nothing was
   /// written, nor will be.
   void transact(const Plan& plan, const Patience& patience);
+  /// Tries many exact writes, once and in order, in as few pushes as the host allows. Each happens if its own
+  /// conditions hold; the log shows which did. Returns those that the host rejected. After a failure, those that were
+  /// already sent may yet happen.
+  std::vector<Rejection> propose(std::vector<std::vector<Edit>> writes, const Patience& patience);
 
  private:
   void require_writable() const;

@@ -60,6 +60,27 @@ Purged Store::purge(const Key& key, const Patience& patience) {
   return purged;
 }
 
+Store::News Store::news(Bookmark& bookmark, const Patience& patience) {
+  refresh(patience);
+  local::Index& index = parts_->state.index;
+  std::optional<log::Position> tip = index.position();
+  if (!tip) throw Error(Fault::no_store, "the store has no log to follow; start one with `gitkv init`");
+  News news{.is_whole = !bookmark || bookmark->head.epoch != tip->head.epoch};
+  if (news.is_whole) {
+    together([&] {
+      tip = index.position().value();
+      index.for_each_published([&](const Entry& entry) { news.entries.push_back(entry); });
+    });
+  } else if (tip->commit != bookmark->commit) {
+    news.entries = log::Slice(parts_->remote, tip->commit, *bookmark, {.past = true}, patience).entries();
+  }
+  for (Entry& entry : news.entries) parts_->sealing.reveal(entry);
+  news.store_id = tip->head.store;
+  news.revision = tip->head.revision;
+  bookmark = std::make_shared<const log::Position>(std::move(*tip));
+  return news;
+}
+
 void Store::watch(std::optional<Revision> since, const std::function<void(const std::vector<Entry>&)>& deliver,
                   const std::function<void(const std::string&)>& report, const Patience& patience) {
   std::optional<log::Position> reached = parts_->state.index.position();

@@ -140,6 +140,10 @@ void Store::sync(const Patience& patience) {
   if (!parts_->read_only) throw_if_any(rejections());
 }
 
+void Store::take_in_hand_edits(const Patience& patience) { parts_->scan_refs(patience); }
+
+Duration Store::max_age() const { return publish::HostLimits::of(address()).max_age; }
+
 void Store::fetch_all(const Patience& patience) {
   local::Index::ValueCursor cursor;
   // Kept from the start, or a mount would evict the first values while the last arrive.
@@ -185,6 +189,35 @@ void Store::transact(const Plan& plan, const Patience& patience) {
     patience.sleep(random_duration(0s, std::min<Duration>(now() - start, 200ms) / attempts));
     persist(patience, kUnlimited, [&] { refresh(patience); });
   }
+}
+
+std::vector<Rejection> Store::propose(std::vector<std::vector<Edit>> writes, const Patience& patience) {
+  require_writable();
+  local::Outbox& outbox = parts_->state.outbox;
+  for (std::vector<Edit>& edits : writes) parts_->contents.prepare(edits, parts_->exact_time());
+  std::vector<std::pair<WriteId, Key>> queued;
+  together([&] {
+    for (std::vector<Edit>& edits : writes) {
+      Key key = edits.front().change.key;
+      queued.emplace_back(outbox.add_exact(std::move(edits), parts_->exact_time()), std::move(key));
+    }
+  });
+  try {
+    parts_->send_through(outbox.last(), patience);
+  } catch (const Error&) {
+    together([&] {
+      for (const auto& [write, key] : queued) outbox.withdraw(write);
+    });
+    throw;
+  }
+  std::vector<Rejection> rejected;
+  together([&] {
+    for (const auto& [write, key] : queued) {
+      const std::optional<local::Refusal> refusal = outbox.take_refusal(write);
+      if (refusal && refusal->rejection) rejected.push_back({key, *refusal->rejection});
+    }
+  });
+  return rejected;
 }
 
 }  // namespace gitkv

@@ -22,7 +22,7 @@ const std::vector<Command>& all_commands() {
       import_command(),
       export_command(),
       log_command(),
-      watch_command(),
+      watch_command(), react_command(),
       sync_command(),
       status_command(),
       conflicts_command(),

@@ -59,6 +59,7 @@ Command passwd_command();
 Command publisher_command();
 Command purge_command();
 Command put_command();
+Command react_command();
 Command rm_command();
 Command serve_command();
 Command set_command();

@@ -27,6 +27,7 @@ JsonLine describe_change(const Entry& entry) {
   line.text("action", action_of(entry)).key(entry.key);
   if (entry.exists())
     line.number("size", static_cast<int64_t>(entry.value.content_size())).text("blob", entry.value.blob.hex());
+  if (entry.derived) line.raw("derived", "true");
   if (entry.renamed_from) line.text("renamed_from", entry.renamed_from->text());
   add_properties(line, entry);
   return line;

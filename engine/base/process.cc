@@ -44,8 +44,7 @@ pid_t spawn(const Program& program, const File& input, const File& output, const
   posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
   if (program.inherited_lock >= 0) posix_spawn_file_actions_adddup2(&actions, program.inherited_lock, 3);
-  // In our working directory it could read a repository's settings there, or keep a mount busy.
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  posix_spawn_file_actions_addchdir_np(&actions, program.directory.c_str());
 
   sigset_t none;
   sigemptyset(&none);
@@ -69,6 +68,11 @@ int wait_for(pid_t child) {
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+bool has_ended(pid_t child) {
+  siginfo_t ended{};
+  return waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0;
 }
 
 void relay_output(const Program& program, const File& input, const File& output, const Patience& patience,
@@ -108,6 +112,8 @@ Exit run(const Program& program, const Patience& patience, const Sink& sink) {
   try {
     const Sink collect = [&](std::string_view bytes) { exit.output += bytes; };
     relay_output(program, input, output, patience, sink ? sink : collect);
+    // It may have closed its output, and run on.
+    if (program.inherited_lock < 0 && !patience.await([&] { return has_ended(child); })) patience.check();
   } catch (...) {
     if (program.inherited_lock < 0) kill(-child, SIGKILL);
     std::thread([child, kept_open = std::move(output)] { wait_for(child); }).detach();

@@ -16,6 +16,8 @@ struct Program {
   /// Changes to our environment; nothing unsets a variable.
   std::map<std::string, std::optional<std::string>> environment;
   std::string_view input;
+  /// In our own it could read a repository's settings, or keep a mount busy.
+  std::string directory = "/";
   /// It is given up when it neither reads nor writes for this long.
   Duration silence_max = std::chrono::seconds(15);
   /// A lock's descriptor. With one, the program is never signalled: given up, it runs on and keeps the lock.

@@ -5,6 +5,12 @@
 namespace gitkv::log {
 namespace {
 
+/// Whether only the reactor has changed the value since the writer saw it. Its work can be done again, so it yields.
+bool was_only_repaired(const std::optional<Entry>& current, const Base& base) {
+  const std::optional<Original> original = current ? current->original : std::nullopt;
+  return original && (base.blob == original->blob || base.revision > original->revision);
+}
+
 class Applier {
  public:
   Applier(State& state, Revision revision, Time time) : state_(state), revision_(revision), time_(time) {}
@@ -81,8 +87,9 @@ class Applier {
     const bool exists = current && current->exists();
     const bool moved_on =
         change.base && change.key.space() == Key::Space::record && change.base->blob != Base::of(current).blob;
+    const bool is_contested = moved_on && !was_only_repaired(current, *change.base);
 
-    if (change.action == Change::Action::remove && moved_on && exists) return add_loser(change.key, std::nullopt);
+    if (change.action == Change::Action::remove && is_contested && exists) return add_loser(change.key, std::nullopt);
 
     const bool extends = change.append && !change.value && change.action == Change::Action::update && exists &&
                          current->kind == Kind::file;
@@ -92,7 +99,7 @@ class Applier {
     if (after.exists() ? after == current : !exists) return;
 
     const bool in_conflict =
-        moved_on && change.writes_value() && !extends && after.value.blob != Base::of(current).blob;
+        is_contested && change.writes_value() && !extends && after.value.blob != Base::of(current).blob;
     if (change.writes_value() && !extends && !(change.grown_from && !moved_on)) after.grown_since.reset();
     add(std::move(after), logged);
     if (!in_conflict || (!exists && change.action != Change::Action::update)) return;

@@ -108,6 +108,15 @@ void change_encryption(const std::optional<Entry>& before, const Change& change,
   if (before && before->off && !after.off) after.retired_serial = std::max(after.retired_serial, before->off->serial);
 }
 
+void note_derivation(const std::optional<Entry>& before, const Change& change, Entry& after) {
+  after.derived = change.derived;
+  if (change.derived && before) {
+    after.original = before->original.value_or(Original{before->revision, before->value.blob});
+  } else if (change.writes_value()) {
+    after.original.reset();
+  }
+}
+
 }  // namespace
 
 Entry changed(const std::optional<Entry>& before, const Change& change, Time time,
@@ -122,6 +131,7 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
   }
   const bool creates = change.action == replace || (change.action == update && change.writes_value());
   if (keeps || creates || change.action == remove) change_expiry(before, change, time, after);
+  note_derivation(before, change, after);
   if (!keeps && !creates) {
     change_encryption(before, change.action == remove && change.off ? change : Change(change.key), after);
     return after;
@@ -144,7 +154,6 @@ Entry changed(const std::optional<Entry>& before, const Change& change, Time tim
   after.mode = change.mode.value_or(after.mode);
   after.mtime = change.mtime.value_or(after.mtime);
   after.renamed_from = change.renamed_from;
-  after.derived = change.derived;
   change_encryption(before, change, after);
   for (const auto& [name, value] : change.xattrs) {
     if (value) {

@@ -22,6 +22,7 @@ std::string encode_extras(const Entry& entry) {
   write_optional(extras, "grown_since", entry.grown_since);
   write_optional(extras, "commit", entry.commit);
   if (entry.derived) extras["derived"] = true;
+  if (entry.original) extras["original"] = Json::array({entry.original->revision, entry.original->blob});
   if (entry.encrypted && !entry.value.is_encrypted()) extras["encrypted"] = true;
   write_optional(extras, "plain_size", entry.value.plain_size);
   write_optional(extras, "off", entry.off);
@@ -41,6 +42,8 @@ void decode_extras(std::string_view text, Entry& entry) {
   read_optional(extras, "grown_since", entry.grown_since);
   read_optional(extras, "commit", entry.commit);
   entry.derived = extras.value("derived", false);
+  if (const auto original = extras.find("original"); original != extras.end())
+    entry.original = {original->at(0).get<Revision>(), original->at(1).get<ObjectId>()};
   read_optional(extras, "plain_size", entry.value.plain_size);
   entry.encrypted = entry.value.is_encrypted() || extras.value("encrypted", false);
   read_optional(extras, "off", entry.off);

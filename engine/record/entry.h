@@ -91,6 +91,14 @@ bool is_storable_xattr(std::string_view name);
 /// Throws Fault::no_space, as filesystems do, if they are too much for one entry.
 void check_xattr_size(const Xattrs& xattrs);
 
+/// The version that a user wrote, before the reactor changed or deleted it.
+struct Original {
+  Revision revision;
+  ObjectId blob;
+
+  bool operator==(const Original&) const = default;
+};
+
 /// One version of one key: the whole state after a change.
 struct Entry {
   explicit Entry(Key entry_key) : key(std::move(entry_key)) {}
@@ -115,6 +123,8 @@ struct Entry {
   /// Set if the branch points to a commit made by hand, not to the value commit.
   std::optional<ObjectId> commit;
   bool derived = false;  ///< Written by the reactor.
+  /// Set until a user next writes the value.
+  std::optional<Original> original;
   /// Its value is to be ciphertext; a directory's new files are. Only an `off` clears it, not even a deletion.
   bool encrypted = false;
   /// Lets it, or a directory's new files, be plaintext in a store that has a password.
