@@ -57,17 +57,6 @@ class Fetcher {
   virtual PackReader fetch(const Fetch& fetch, const Patience& patience) = 0;
 };
 
-/// Something that objects can be fetched from.
-class Fetcher {
- public:
-  Fetcher() = default;
-  Fetcher(const Fetcher&) = delete;
-  Fetcher& operator=(const Fetcher&) = delete;
-  virtual ~Fetcher() = default;
-
-  virtual PackReader fetch(const Fetch& fetch, const Patience& patience) = 0;
-};
-
 /// A Git repository, spoken to in Git's wire protocol. Nothing here downloads the whole list of refs unless it is
 /// asked for, which git and libgit2 both do before each push. Safe for many threads.
 class Remote final : public Fetcher {

@@ -1,6 +1,7 @@
 #include "engine/publish/publisher.h"
 
 #include "engine/base/random.h"
+#include "engine/settings.h"
 
 namespace gitkv::publish {
 namespace {
@@ -87,7 +88,13 @@ read::Seen Publisher::settled(const Patience& patience) {
 
 Proposal Publisher::first_revision(const read::Seen& seen, const Patience& patience) {
   const ObjectId commit = seen.ref(log::kKeysRef);
-  if (!commit) return {};
+  if (!commit) {
+    const std::string layout =
+        Setting::named(log::kLayoutSetting).normalize(environment("GITKV_DEFAULT_LAYOUT").value_or("branches"));
+    // Records that were made with plain git must first be taken in.
+    if (layout == "branches" || !committer_.list_record_refs(std::nullopt, patience).empty()) return {};
+    return {.settings = {{log::kLayoutSetting, layout}}};
+  }
   constexpr uint64_t kKeysBytesMax = 1 << 20;
   const git::PackReader pack = remote_.fetch({.wants = {commit}, .without_parents = true}, patience);
   return {.keys = crypto::WrappedKeys::decode(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "engine/record/expiry.h"
 #include "engine/relay/batch.h"

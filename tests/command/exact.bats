@@ -105,6 +105,7 @@ setup() {
   run -3 fresh watch --since 6
 }
 
+# bats test_tags=branches
 @test "a write that moves no branch still meets an earlier change by hand" {
   on m put k right
   printf wrong | put_by_hand '"k"'

@@ -7,7 +7,7 @@ setup() {
 
 @test "put, get, mv and rm wait for the repository" {
   on m put greeting hello
-  is "$(in_repo rev-parse "$(branch_of greeting)")" 7324fc245963282d3d7fcf2335d23fe1d1729058
+  is_packed || is "$(in_repo rev-parse "$(branch_of greeting)")" 7324fc245963282d3d7fcf2335d23fe1d1729058
   on n mv greeting salute
   is "$(on m get salute)" hello
   on m rm salute
@@ -52,7 +52,7 @@ setup() {
   on m put key-42 one
   is "$(on n get $uuid)" one
   on n put $uuid -2
-  is "$(in_repo show "refs/heads/$uuid:value.txt")" -2
+  is_packed || is "$(in_repo show "refs/heads/$uuid:value.txt")" -2
   mount_on m
   holds m/$uuid -2
   on n rm $uuid
@@ -67,6 +67,7 @@ setup() {
   has "$(fresh ls -l a/1)" "$(gitkv uuid a/1)  644         1 "
 }
 
+# bats test_tags=branches
 @test "stat describes a record" {
   on m put greeting hello
   is "$(on n stat greeting --json | jq -c '[.key, .size, .revision, .state, .commit]')" \
@@ -74,6 +75,7 @@ setup() {
   has "$(on n stat greeting)" "uuid:     GR6qhh0hVQuSA8L1_CnMSHM3vQs"
 }
 
+# bats test_tags=branches
 @test "records written with plain git and with gitkv are the same objects" {
   printf hello | put_by_hand '"by hand"'
   local commit

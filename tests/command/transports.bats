@@ -134,7 +134,7 @@ serve_ssh() {
   mount_on m
   echo hi >m/greeting
   gitkv unmount m
-  is "$(in_repo show "$(branch_of greeting):value.txt")" hi
+  is_packed || is "$(in_repo show "$(branch_of greeting):value.txt")" hi
 }
 
 @test "ssh, with a stock server that doesn't" {

@@ -6,7 +6,7 @@ load ../support/common
   is "$(ls -A m)" GR6qhh0hVQuSA8L1_CnMSHM3vQs
   holds m/GR6qhh0hVQuSA8L1_CnMSHM3vQs hi
   gitkv -s m sync
-  is "$(in_repo show refs/heads/GR6qhh0hVQuSA8L1_CnMSHM3vQs:value.txt)" hi
+  is_packed || is "$(in_repo show refs/heads/GR6qhh0hVQuSA8L1_CnMSHM3vQs:value.txt)" hi
   is "$(in_repo fsck --strict --no-progress 2>&1)" ""
   is "$(in_repo symbolic-ref HEAD)" refs/heads/main
   has "$(in_repo show main:README.md)" gitkv
@@ -88,7 +88,7 @@ load ../support/common
   mv m/old m/new
   gitkv -s m sync
   status_is m .revision $((before + 1))
-  run ! in_repo rev-parse -q --verify "$(branch_of old)"
+  is_packed || run ! in_repo rev-parse -q --verify "$(branch_of old)"
   mv m/.keys/d m/.keys/e
   gitkv -s m sync
   is "$(fresh ls | xargs)" "e/a new"

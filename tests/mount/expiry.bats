@@ -40,11 +40,12 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   run -1 on m put dir/k x --if-present
   holds n/.at/2027-03-02/dir/k value
   test ! -e n/.at/2027-03-04T00:00:00Z/dir/k
-  is "$(tags)" "$(tag_of dir/k 2027-03-03)"
+  is_packed || is "$(tags)" "$(tag_of dir/k 2027-03-03)"
   on m put dir/k again --if-absent
-  is "$(fresh get dir/k)$(tags)$(on m conflicts)" again
+  is_packed || is "$(fresh get dir/k)$(tags)$(on m conflicts)" again
 }
 
+# bats test_tags=branches
 @test "a ttl starts again at each write, and there is always exactly one tag" {
   mount_on m
   echo 1 >m/k
@@ -117,7 +118,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
     "vim -u NONE -i NONE -es '+set nocp backupskip= backupcopy=no writebackup' '+s/new/vim/' +wq m/k" 'gitkv -s m put k 6'; do
     bash -c "$save"
     gitkv -s m sync
-    is "$save: $(tags)" "$save: $(tag_of k 2027-04-01)"
+    is_packed || is "$save: $(tags)" "$save: $(tag_of k 2027-04-01)"
   done
   mv m/k m/moved
   cp -a m/moved m/copy
@@ -158,7 +159,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   : >host/requests
   has "$(fresh gc)" "2 expired records"
   (($(awk '{ bytes += $3 } END { print bytes }' host/requests) < 100000))
-  is "$(tags)" "$(tag_of late 2027-03-31)"
+  is_packed || is "$(tags)" "$(tag_of late 2027-03-31)"
   in_repo gc -q --prune=now
   for text in first-value second-value '"early"'; do run ! stored "$text"; done
   run -1 on m log early
@@ -226,9 +227,10 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   set_clock '2027-03-03 00:10:00'
   is_gone() { ! stored short-lived; }
   eventually is_gone
-  is "$(tags)" ""
+  is_packed || is "$(tags)" ""
 }
 
+# bats test_tags=branches
 @test "a tag from an old clone never expires a live record, and one added by hand does" {
   on m init
   on m put past v --ttl 1d
@@ -259,6 +261,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   run ! stored SECRET
 }
 
+# bats test_tags=branches
 @test "a write that brings back a key that has gone still expires" {
   on m init
   on m put k v --ttl 7d
@@ -268,6 +271,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   is "$(fresh get k) $(tags)" "offline $(tag_of k 2027-03-08)"
 }
 
+# bats test_tags=branches
 @test "a stale tag for a deleted key doesn't block it" {
   on m init
   on m put k v --ttl 7d
@@ -321,5 +325,5 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   is "$(expiry m/moved)" 2027-03-03
   exec 5>&-
   gitkv -s m sync
-  is "$(tags)" "$(tag_of moved 2027-03-03)"
+  is_packed || is "$(tags)" "$(tag_of moved 2027-03-03)"
 }

@@ -194,6 +194,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   run -1 gitkv -s m purge never
 }
 
+# bats test_tags=branches
 @test "purge reaches conflicts, and commits that were made by hand" {
   on m init
   on n sync

@@ -314,7 +314,7 @@ has_100_rows() { is "$(sqlite3 "$1" 'PRAGMA integrity_check; SELECT count(DISTIN
   gitkv -s m sync
   is "$(fresh get "$uuid")" two
   fresh put "$uuid" three
-  is "$(in_repo show "refs/heads/$uuid:value.txt")" three
+  is_packed || is "$(in_repo show "refs/heads/$uuid:value.txt")" three
   git clone -q "$REPO" clone
   is "$(git -C clone show "origin/$uuid:key.json")" "\"$key\""
   fresh rm "$uuid"

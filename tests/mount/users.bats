@@ -65,9 +65,10 @@ is_denied() { run ! "$@" && has "$output" "Permission denied"; }
   is "$(as_user stat -c %a .local/state/gitkv)" 700
   as_user gitkv unmount m
   run -1 as_user findmnt "$USER_HOME/m"
-  is "$(as_user git --git-dir .local/share/gitkv/default.git show "$(branch_of greeting):value.txt")" hi
+  is_packed || is "$(as_user git --git-dir .local/share/gitkv/default.git show "$(branch_of greeting):value.txt")" hi
 }
 
+# bats test_tags=branches
 @test "fusermount3 -u sends an ordinary user's queue" {
   user_mounts m
   as_user sh -c 'echo hi >m/k && fusermount3 -u m'

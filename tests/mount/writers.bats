@@ -230,7 +230,7 @@ count_to_the_end() {
   for machine in {a..h}; do start bash -c "write $machine"; done
   finish
   diff <(fresh export | jq -j '.key + " " + .value' | sort) <(printf '%s\n' {a..h}-{1..500} | sed 's/.*/& &/' | sort)
-  is "$(in_repo for-each-ref refs/heads | grep -cE '/[-_[:alnum:]]{27}$')" 4000
+  is_packed || is "$(in_repo for-each-ref refs/heads | grep -cE '/[-_[:alnum:]]{27}$')" 4000
   repo_is_sound
 }
 
@@ -248,6 +248,7 @@ count_to_the_end() {
   for machine in a b c; do holds count-$machine "$(seq "$(fresh get $machine)")"; done
 }
 
+# bats test_tags=branches
 @test "records added, changed and deleted with plain git are taken in, and entered in the log" {
   mount_on m
   echo old | tee m/changed m/deleted >m/untouched
@@ -268,6 +269,7 @@ count_to_the_end() {
   no_conflicts m
 }
 
+# bats test_tags=branches
 @test "a change made by hand is found after mounting, without a sync" {
   on m init
   on m put k old
@@ -276,6 +278,7 @@ count_to_the_end() {
   eventually holds m/k "by hand"
 }
 
+# bats test_tags=branches
 @test "a commit with a parent, as a web editor makes, is a write, and can be written over" {
   serve_http
   mount_on m
@@ -296,6 +299,7 @@ count_to_the_end() {
   repo_is_sound
 }
 
+# bats test_tags=branches
 @test "a repository with records and no log mounts, and takes writes" {
   git init -q --bare -b main "$REPO"
   echo one | put_by_hand '"a"'
@@ -311,6 +315,7 @@ count_to_the_end() {
   repo_is_sound
 }
 
+# bats test_tags=branches
 @test "a read-only mount of a repository with no log follows it, and changes no ref" {
   git init -q --bare -b main "$REPO"
   echo one | put_by_hand '"a"'
@@ -325,6 +330,7 @@ count_to_the_end() {
   is "$(in_repo for-each-ref --format '%(refname)')" "$(branch_of a)"
 }
 
+# bats test_tags=branches
 @test "a read-only mount shows a change made by hand to a store with a log, and changes no ref" {
   on n init
   on n put k old
@@ -337,6 +343,7 @@ count_to_the_end() {
   in_repo for-each-ref | diff before -
 }
 
+# bats test_tags=branches
 @test "a write that races a change by hand wins, and the other is kept as the loser" {
   mount_on m
   echo old >m/k
@@ -351,6 +358,7 @@ count_to_the_end() {
   holds "$(loser_on m)" "by hand"
 }
 
+# bats test_tags=branches
 @test "incr and a conditional put count a change by hand that no scan has found" {
   on m init
   on m put counter 1

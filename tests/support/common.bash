@@ -13,6 +13,7 @@ common_setup() {
   export HOME=$BATS_TEST_TMPDIR LC_ALL=C.UTF-8 GIT_CONFIG_NOSYSTEM=1 no_proxy='*'
   export GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@invalid GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@invalid
   unset "${!GITKV_S@}" "${!GITKV_P@}" "${!GITKV_N@}" GITKV_TOKEN GH_TOKEN GITKV_PUBLISH GITKV_REDIS_URL "${!GITKV_WEBHOOK@}" "${!XDG_@}" GIT_SSH GIT_SSH_COMMAND GIT_SSL_CAINFO GIT_ASKPASS SSH_ASKPASS SSH_AUTH_SOCK
+  export GITKV_DEFAULT_LAYOUT=${LAYOUT:-branches}
   umask 022
   cd "$HOME" || return
   REPO=$HOME/store.git
@@ -61,6 +62,8 @@ crash() {
 # fresh ARGUMENT...: runs gitkv on a machine that has never seen the store.
 fresh() { GITKV_STATE_DIR=$(mktemp -d -p "$HOME") GITKV_STORE=$STORE gitkv "$@"; }
 
+# The mount and command tests run again with LAYOUT=packed, but for those with the tag `branches`.
+is_packed() { [[ ${LAYOUT:-} == packed ]]; }
 in_repo() { git --git-dir "$REPO" "$@"; }
 branch_of() { echo "refs/heads/$(gitkv uuid "$@")"; }
 repo_is_sound() { in_repo fsck --strict --no-dangling --no-progress; }
