@@ -3,8 +3,6 @@ pkg_check_modules(fuse REQUIRED IMPORTED_TARGET fuse3>=3.12)
 add_executable(bench-limit limit.cc)
 target_compile_definitions(bench-limit PRIVATE FUSE_USE_VERSION=312)
 target_link_libraries(bench-limit PRIVATE PkgConfig::fuse)
-# gitkv is held against it, so it is as fast as it can be whatever the build.
-target_compile_options(bench-limit PRIVATE -O2)
 
 foreach(tool history load)
   add_executable(bench-${tool} ${tool}.cc)
