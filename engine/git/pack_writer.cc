@@ -33,10 +33,20 @@ bool seems_compressible(libdeflate_compressor* compressor, std::string_view cont
   return false;
 }
 
-void append_compressed(std::string& bytes, std::string_view content) {
-  thread_local const Compressor fastest(libdeflate_alloc_compressor(1));
+libdeflate_compressor* compressor_for(std::string_view content) {
+  // In this range a tenth fewer bytes is worth the time: smaller objects come in thousands, and larger ones are slow.
+  constexpr size_t kThoroughMin = 256 << 10;
+  constexpr size_t kThoroughMax = 4 << 20;
   thread_local const Compressor storing(libdeflate_alloc_compressor(0));
-  libdeflate_compressor* compressor = seems_compressible(fastest.get(), content) ? fastest.get() : storing.get();
+  thread_local const Compressor fastest(libdeflate_alloc_compressor(1));
+  if (!seems_compressible(fastest.get(), content)) return storing.get();
+  if (content.size() < kThoroughMin || content.size() > kThoroughMax) return fastest.get();
+  thread_local const Compressor thorough(libdeflate_alloc_compressor(6));
+  return thorough.get();
+}
+
+void append_compressed(std::string& bytes, std::string_view content) {
+  libdeflate_compressor* compressor = compressor_for(content);
   const size_t start = bytes.size();
   const size_t room = libdeflate_zlib_compress_bound(compressor, content.size());
   bytes.resize(start + room);

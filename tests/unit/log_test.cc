@@ -79,7 +79,7 @@ TEST_CASE("readers agree with the writer across checkpoints, however far behind 
   std::vector<std::pair<std::string, std::string>> replayed;
   const auto replay = [&](const std::vector<Entry>& entries) {
     for (const Entry& entry : entries)
-      replayed.emplace_back(*entry.key.string(), entry.exists() ? *newcomer->read(entry.value, {}) : "");
+      replayed.emplace_back(*entry.key.string(), entry.exists() ? *newcomer->read(entry, {}) : "");
   };
   newcomer->watch(Revision(), replay, {}, Patience([&] { return !replayed.empty(); }));
   CHECK(replayed == history);
