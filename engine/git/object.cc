@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "engine/base/buffer.h"
 #include "engine/base/text.h"

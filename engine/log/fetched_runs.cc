@@ -1,6 +1,7 @@
 #include "engine/log/fetched_runs.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"

@@ -1,5 +1,6 @@
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "engine/base/process.h"
 #include "engine/git/pack_writer.h"
