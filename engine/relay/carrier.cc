@@ -32,18 +32,20 @@ class WebhookCarrier final : public Carrier {
   }
 
   void check(const Patience& patience) override {
-    // Only `gitkv serve` itself, not a proxy in its place, knows that an empty batch is a bad one.
-    if (const net::Response response = post("{}", patience); response.status != 400) throw failure(response);
+    // A proxy has another answer while the server behind it is down.
+    constexpr long kOnlyPost = 405;
+    if (const net::Response response = ask(std::nullopt, patience); response.status != kOnlyPost)
+      throw failure(response);
   }
 
   void send(std::string_view /*store*/, std::string_view batch, const Patience& patience) override {
-    if (const net::Response response = post(batch, patience); response.status / 100 != 2) throw failure(response);
+    if (const net::Response response = ask(batch, patience); response.status / 100 != 2) throw failure(response);
   }
 
  private:
   static constexpr const char* kPath = "/batch";
 
-  net::Response post(std::string_view body, const Patience& patience) {
+  net::Response ask(std::optional<std::string_view> body, const Patience& patience) {
     net::Request request{.url = url_, .headers = {"Content-Type: application/json"}, .body = body, .silence_max = 30s};
     if (!token_.empty()) request.bearer_token = token_;
     return client_.fetch(request, 1 << 20, patience);

@@ -60,7 +60,9 @@ void Sender::send_through(local::ChangeId last, bool awaits, const Patience& pat
   if (used == Strategy::direct) return;
 
   NoticeListener notices(state_.index);
-  Backoff backoff(used == Strategy::workflow ? 1s : 20ms, publish::HostLimits::of(address_).max_age / 2);
+  // A publisher on Redis says when to look.
+  const Duration max_age = publish::HostLimits::of(address_).max_age;
+  Backoff backoff = used == Strategy::redis ? Backoff(max_age, 3 * max_age) : Backoff(max_age / 20, max_age / 2);
   Flight flight;
   try {
     while (!is_sent()) {
