@@ -41,4 +41,8 @@ random_edits() {
 }
 
 @test "one instance" { random_edits 1 1; }
-@test "four instances" { random_edits 4 2; }
+
+@test "four instances, on the packed layout" {
+  on m config layout packed
+  random_edits 4 2
+}

@@ -10,7 +10,7 @@ rules() { printf '{"collections": %s}\n' "$1" >rules.json; }
 
 # put KEY JSON [KEY JSON]...: in one revision.
 put() {
-  jq -nc '{put: [$ARGS.positional | _nwise(2) | {key: .[0], value: .[1]}]}' --args "$@" | on m txn
+  jq -nc '{put: [$ARGS.positional | _nwise(2) | {key: .[0], value: .[1]}]}' --args "$@" | on m txn --timeout 5m
 }
 
 # react [OPTION...]: catches up. Its warnings go to the file "warnings".

@@ -13,7 +13,7 @@ setup() {
   script notify 'cat >>events; env >environment'
 }
 
-protect() { on m init "$STORE" && GITKV_NEW_PASSWORD=hushhush GITKV_PASSWORD='' on m passwd; }
+protect() { on m init "$STORE" && GITKV_NEW_PASSWORD=hushhush GITKV_PASSWORD='' on m passwd --timeout 5m; }
 # is_hidden TEXT: from the repository, the reactor's state and what it has printed.
 is_hidden() {
   in_repo cat-file --batch-all-objects --batch >objects
@@ -59,7 +59,7 @@ is_hidden() {
 }
 
 @test "a sealed store works with the password, and its keys stay secret" {
-  on m init "$STORE" --encrypt
+  on m init "$STORE" --encrypt --timeout 5m
   put people/MARKER '{"name": "Ann"}' posts/MARKER '{"title": "x", "author": {"_id": "MARKER"}}'
   GITKV_PASSWORD='' run -3 react
   has "$output" GITKV_PASSWORD

@@ -108,8 +108,8 @@ while_sending() {
   has "$(on m conflicts)" posts/1
 }
 
+# bats test_tags=branches
 @test "a change made with plain git is repaired" {
-  [[ ${LAYOUT:-} != packed ]] || skip 'the packed layout has no branches to change'
   authors
   put people/ann '{"name": "Ann"}' posts/1 '{"author": {"_id": "ann"}}'
   start_reactor r
@@ -132,8 +132,8 @@ while_sending() {
   eventually doc_is posts/1 .author.name '"Anne"'
 }
 
+# bats test_tags=branches
 @test "a repair that the host rejects is reported, and blocks no other" {
-  [[ ${LAYOUT:-} != packed ]] || skip 'the hook goes by the branch'
   authors
   put people/ann '{"name": "Ann"}' posts/1 '{"author": {"_id": "ann"}}' posts/2 '{"author": {"_id": "ann"}}'
   hook "! grep -q -- ' $(branch_of posts/1)' || { echo 'not that one'; exit 1; }"
