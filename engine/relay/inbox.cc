@@ -1,6 +1,8 @@
 #include "engine/relay/inbox.h"
 
 #include <algorithm>
+#include <cctype>
+#include <iterator>
 
 #include "engine/net/rate_limit.h"
 #include "engine/parts.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "engine/publish/committer.h"
 #include "engine/relay/planner.h"
 

@@ -1,6 +1,7 @@
 #include "engine/relay/packer.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "engine/publish/batch.h"

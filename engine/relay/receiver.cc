@@ -1,6 +1,7 @@
 #include "engine/relay/receiver.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/base/backoff.h"
 #include "engine/net/rate_limit.h"

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <array>
+
 #include "mount-tools/invocation.h"
 #include "mount-tools/output.h"
 
