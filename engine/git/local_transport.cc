@@ -24,8 +24,9 @@ Program receive_pack(const LocalRepository& repository, std::span<const RefUpdat
                                     "receive.denyDeletes=false",
                                     "core.logAllRefUpdates=false"};
   if (updates.size() <= kFewRefsMax) {
-    // To check that a push is whole, git reads the commit of every ref that isn't hidden.
-    settings.emplace_back("receive.hideRefs=refs");
+    // To check that a push is whole, git reads the commit of every ref that isn't hidden. It also lists them all, as
+    // those of an alternate of the pushed objects' quarantine, unless a prefix rules them out.
+    settings.insert(settings.end(), {"receive.hideRefs=refs", "core.alternateRefsPrefixes=refs/none/"});
     for (const RefUpdate& update : updates) settings.push_back("receive.hideRefs=!" + update.name);
   }
   std::vector<std::string> arguments;
