@@ -24,12 +24,15 @@ struct Filesystem {
   Locks locks;
 };
 
+class RequestLoop;
+
 /// What libfuse passes to each operation.
 struct FuseContext {
   Filesystem& filesystem;
   fuse_session* session = nullptr;
   /// Hears why a request failed with EIO, which is all that its caller learns.
   std::function<void(const std::string&)> report;
+  RequestLoop* loop = nullptr;
 };
 
 const fuse_lowlevel_ops& fuse_operations();

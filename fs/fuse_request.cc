@@ -1,4 +1,5 @@
 #include "fs/fuse_request.h"
+#include "fs/request_loop.h"
 
 namespace gitkv::fs {
 namespace {
@@ -42,7 +43,9 @@ fuse_entry_param to_entry(const Found& found) {
 }  // namespace
 
 Patience Request::patience() const {
-  return Patience([raw = raw_, session = context_.session] {
+  return Patience([raw = raw_, session = context_.session, loop = context_.loop] {
+    loop->hand_over();  // Only what waits asks.
+
     return fuse_req_interrupted(raw) != 0 || fuse_session_exited(session) != 0;
   });
 }

@@ -84,6 +84,7 @@ bool OpenDirectories::extend(Listing& listing, const DirectoryNode& directory) {
     take(catalog.pathless(), json_name);
   }
 
+  if (!directory.is_past()) volume_.read_ahead.note_listed(children.size());
   listing.page.clear();
   for (Child& child : children) {
     const std::optional<Uuid> uuid = child.record ? child.record->key.uuid() : std::optional<Uuid>();

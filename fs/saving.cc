@@ -132,12 +132,13 @@ void load(Volume& volume, FileNode& file, Lock& lock, const Patience& patience) 
       continue;
     }
     const Record version = file.record;
+    const bool is_of_present = file.link == FileNode::Link::current && version.is_record();
     file.loading = true;
     lock.unlock();
     Bytes bytes;
     std::exception_ptr failure;
     try {
-      bytes = volume.store.read(version, patience);
+      bytes = is_of_present ? volume.read_ahead.read(version, patience) : volume.store.read(version, patience);
     } catch (...) {
       failure = std::current_exception();
     }

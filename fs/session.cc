@@ -8,6 +8,7 @@
 
 #include "engine/base/handle.h"
 #include "fs/filesystem.h"
+#include "fs/request_loop.h"
 #include "fs/watcher.h"
 
 namespace gitkv::fs {
@@ -49,7 +50,7 @@ Session mount(const Path& mount_point, const MountSettings& settings, FuseContex
   return session;
 }
 
-/// Threads that are started during its life never get a signal. libfuse's loop only wakes if the main thread does.
+/// Threads that are started during its life never get a signal. The loop only wakes if the main thread does.
 class SignalsBlocked {
  public:
   SignalsBlocked() {
@@ -64,15 +65,6 @@ class SignalsBlocked {
  private:
   sigset_t previous_{};
 };
-
-/// Returns 0 after an unmount, and otherwise a signal's number or a negated errno.
-int run_loop(fuse_session* session) {
-  const Handle<fuse_loop_config, fuse_loop_cfg_destroy> config(fuse_loop_cfg_create());
-  // A read that waits for the network, or a caller that waits for a lock, takes up a thread.
-  fuse_loop_cfg_set_max_threads(config.get(), 2048);
-  fuse_loop_cfg_set_idle_threads(config.get(), 16);
-  return fuse_session_loop_mt(session, config.get());
-}
 
 }  // namespace
 
@@ -91,6 +83,8 @@ void serve(Store& store, const Path& mount_point, const MountSettings& settings,
   FuseContext context{filesystem, nullptr, settings.upkeep.report};
   const Session session = mount(mount_point, settings, context);
   context.session = session.get();
+  RequestLoop loop(session.get());
+  context.loop = &loop;
   Handle<fuse_session, fuse_session_unmount> unmount(session.get());
   fuse_set_signal_handlers(session.get());
   Handle<fuse_session, fuse_remove_signal_handlers> signal_handlers(session.get());
@@ -104,7 +98,7 @@ void serve(Store& store, const Path& mount_point, const MountSettings& settings,
     watcher.emplace(filesystem.volume, [&](NodeId id) { fuse_lowlevel_notify_inval_inode(session.get(), id, -1, 0); });
   }
   mounted();
-  const bool was_unmounted = run_loop(session.get()) == 0;
+  const bool was_unmounted = loop.run();
   watcher.reset();
   unmount.reset();
   // After a signal, a file that is still open may be half written; only its draft, if it has one, is queued.

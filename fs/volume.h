@@ -10,6 +10,7 @@
 #include "fs/leases.h"
 #include "fs/lock_names.h"
 #include "fs/node_table.h"
+#include "fs/read_ahead.h"
 
 namespace gitkv::fs {
 
@@ -60,6 +61,7 @@ struct Volume {
   Leases leases;
   LockNames lock_names;
   Departures departures;
+  ReadAhead read_ahead{store};
   /// The files that are open, or that still have unsaved changes.
   std::set<std::shared_ptr<FileNode>> open_files;
 };

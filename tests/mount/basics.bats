@@ -245,3 +245,15 @@ load ../support/common
   ((EUID != 0)) || mount -i -o remount "$PWD/m"
   is "$(stat -c '%i %z' m/d m/d/k)" "$before"
 }
+
+@test "a scan fetches its values in bulk, and single reads fetch nothing more" {
+  serve_http
+  on m init
+  for n in {1..600}; do echo "{\"key\": \"d$((n % 30))/k$n\", \"value\": \"value $n\"}"; done | on m import -
+  mount_on n prefetch=0
+  for n in 1 2 3 4; do holds "n/d$n/k$n" "value $n"; done
+  status_is n .sources.git.values 4
+  before=$(requests fetch)
+  is "$(grep -r value n/.keys | wc -l)" 600
+  (($(requests fetch) - before <= 20))
+}
