@@ -49,7 +49,7 @@ Seen LogFollower::catch_up(const RefLister& list, const Patience& patience) {
         known && slice.is_whole() ? erased_in_transit(tip, patience) : std::set<ObjectId>();
     state_.database.transact([&] {
       if (!index_is_at(known_commit)) return;
-      sources::StaleView(state_).drop();
+      sources::StaleView(state_).give_way_to(slice.tip().head);
       take_in(slice, known ? known->head.revision : Revision());
       drop_renames_of(erased);
     });

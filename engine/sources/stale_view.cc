@@ -49,4 +49,10 @@ void StaleView::drop() {
   });
 }
 
+void StaleView::give_way_to(const log::Head& head) {
+  const std::optional<log::Position> stale = state_.notes.position(kPositionNote);
+  if (stale && stale->head.epoch != head.epoch) state_.note_erasure();
+  drop();
+}
+
 }  // namespace gitkv::sources

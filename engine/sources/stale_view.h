@@ -21,6 +21,8 @@ class StaleView {
   void extend(ObjectId from, const log::Slice& slice, const std::string& source);
   /// For when the repository itself has answered.
   void drop();
+  /// The same, for when its answer is `head`. If history has been erased meanwhile, what was read of it goes too.
+  void give_way_to(const log::Head& head);
 
  private:
   local::State& state_;

@@ -99,6 +99,18 @@ load sources
   is "$(on m status --json | jq .stale)" null
 }
 
+@test "a value that was read from a cache, and then erased, leaves this machine too" {
+  stock private
+  on w put leaked a-secret-to-be-erased
+  fail origin
+  is "$(on m get leaked 2>/dev/null)" a-secret-to-be-erased
+  mend origin
+  on w rm leaked
+  on w purge leaked
+  on m sync
+  run -1 grep -r a-secret-to-be-erased state-m
+}
+
 @test "a cache's word releases no write, and decides no condition or erasure" {
   stock private
   mount_on m

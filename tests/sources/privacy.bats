@@ -92,7 +92,7 @@ only_cdns_and_git() { fail raw graphql rest; }
 @test "a public store is read with no token" {
   stock public
   unset GITKV_TOKEN
-  STORE=gh:ann/store
+  export STORE=gh:ann/store
   mount_on m ro
   holds m/k1 v1
   is "$(fresh get k2)" v2

@@ -10,7 +10,7 @@ load sources
   on m init gh:acme/theirs --public
   is "$(github_api GET /repos/ann/mine | jq -r '"\(.private) \(.default_branch)"')" "true main"
   is "$(github_api GET /repos/acme/theirs | jq .private)" false
-  STORE=gh:ann/mine
+  export STORE=gh:ann/mine
   on m put k v
   is "$(fresh get k)" v
   has "$(on m init gh:ann/mine)" "already"
@@ -19,7 +19,7 @@ load sources
 
 @test "only init creates one, and it says what it lacks" {
   start_github
-  STORE=gh:ann/mine
+  export STORE=gh:ann/mine
   GITKV_TOKEN=admin-token run -3 on m mount m
   GITKV_TOKEN=admin-token run -3 on m put k v
   run -3 on m init

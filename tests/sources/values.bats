@@ -125,6 +125,7 @@ load sources
   printf 'caf\xe9\r\n' >latin
   : >empty
   local key
+  # shellcheck disable=SC2094
   for key in large latin empty; do on w put $key <$key; done
   on r ls
   fail git

@@ -26,9 +26,9 @@ read_all() {
   done
   for reader in "${processes[@]}"; do wait "$reader"; done
   sample "$1-requests" "$(calculate "$(wc -l <github/requests) / $reads")"
-  sort -g "times-$1"-* >times
-  sample "$1-50" "$(sed -n "$(((reads + 1) / 2))p" times)"
-  sample "$1-99" "$(sed -n "$(((reads * 99 + 99) / 100))p" times)"
+  sort -g "times-$1"-* >sorted
+  sample "$1-50" "$(sed -n "$(((reads + 1) / 2))p" sorted)"
+  sample "$1-99" "$(sed -n "$(((reads * 99 + 99) / 100))p" sorted)"
   unmount "$1"
 }
 

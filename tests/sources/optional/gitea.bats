@@ -41,7 +41,7 @@ INI
 # new_store NAME IS_PRIVATE
 new_store() {
   curl -sS --fail-with-body -H "Authorization: token $GITKV_TOKEN" --json "{\"name\": \"$1\", \"private\": $2}" "$GITEA/api/v1/user/repos" >/dev/null
-  STORE=$GITEA/ann/$1.git
+  export STORE=$GITEA/ann/$1.git
   on w init
   on w config host gitea
 }

@@ -31,7 +31,7 @@ function restProblems({ method, path, query, body }) {
   // Where a redirect leads isn't described.
   const described = path.slice('/api/v3'.length).replace(/^\/repositories\/\d+/, '/repos/owner/name');
   const operation = Object.entries(description.paths)
-    .filter(([template]) => patternOf(template.replace(/{[^}]*}/g, (name) => name.replaceAll('-', '_'))).test(described))
+    .filter(([template]) => patternOf(template.replace(/-(?=[^{]*})/g, '_')).test(described))
     .map(([, methods]) => methods[method.toLowerCase()])
     .find(Boolean);
   if (!operation) return ['there is no such operation'];
@@ -49,7 +49,8 @@ const lines = new Set(readState('requests').trim().split('\n'));
 const requests = [...lines].map((line) => JSON.parse(line)).filter(({ service }) => service in checks);
 const problems = requests.length > 0 ? [] : ['there were no API requests'];
 for (const request of requests) {
-  for (const problem of await checks[request.service](request)) problems.push(`${request.method} ${request.path}: ${problem}`);
+  const found = await checks[request.service](request);
+  problems.push(...found.map((problem) => `${request.method} ${request.path}: ${problem}`));
 }
 for (const problem of problems) console.error(problem);
 process.exitCode = problems.length > 0 ? 1 : 0;

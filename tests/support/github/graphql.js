@@ -54,7 +54,7 @@ function repositoryFor(token, { owner, name }) {
 }
 
 export async function serveGraphql({ token, body }) {
-  if (!isKnown(token)) throw new Refusal(401, token ? 'Bad credentials' : 'This endpoint requires you to be authenticated.');
+  if (!isKnown(token)) throw new Refusal(401, token ? 'Bad credentials' : 'Requires authentication');
   const { graphql, schema } = await loadEngine();
   const { query, variables } = JSON.parse(body);
   const rootValue = { repository: (names) => repositoryFor(token, names) };

@@ -36,7 +36,8 @@ async function answer(incoming, outgoing, chooseService) {
   const request = { method, path, query, headers, token: tokenIn(headers), body: await buffer(incoming) };
   const [service, serve] = chooseService(request);
   const body = service === 'rest' || service === 'graphql' ? request.body.toString() : undefined;
-  appendFileSync(stateFile('requests'), JSON.stringify({ service, method, path, query, token: request.token, body }) + '\n');
+  const line = JSON.stringify({ service, method, path, query, token: request.token, body });
+  appendFileSync(stateFile('requests'), `${line}\n`);
 
   const reply = await withFaults(service, request, async () => {
     try {

@@ -20,7 +20,7 @@ async function dispatch({ repository, parameters, input: { ref, inputs = {} }, n
   const workflow = await workflowPath({ repository, parameters });
   const fullRef = await repository.ask('rev-parse', '--verify', '--symbolic-full-name', '--end-of-options', `${ref}`);
   if (!fullRef) throw new Refusal(422, `No ref found for: ${ref}`);
-  if (Object.keys(inputs).length > INPUTS_MAX) throw new Refusal(422, `No more than ${INPUTS_MAX} properties are allowed`);
+  if (Object.keys(inputs).length > INPUTS_MAX) throw new Refusal(422, 'Too many inputs');
   if (JSON.stringify(inputs).length > CHARACTERS_MAX) throw new Refusal(422, 'inputs are too large.');
   const event = { inputs, ref: fullRef, workflow, repository: { full_name: repository.fullName } };
   writeState(`dispatches/${String(++count).padStart(4, '0')}.json`, JSON.stringify(event));

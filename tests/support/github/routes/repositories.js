@@ -23,7 +23,7 @@ async function describe(repository, { token, headers }) {
 
 function checkName(owner, name) {
   const refusal = (message) =>
-    new Refusal(422, 'Validation Failed', { errors: [{ resource: 'Repository', field: 'name', code: 'custom', message }] });
+    new Refusal(422, 'Validation Failed', { errors: [{ field: 'name', code: 'custom', message }] });
   if (!/^(?!\.+$)[\w.-]{1,100}$/.test(name ?? '')) throw refusal('name is invalid');
   if (new Repository(owner, name).exists) throw refusal('name already exists on this account');
 }
