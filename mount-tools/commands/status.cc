@@ -40,6 +40,17 @@ void print_status(const Status& status) {
   if (status.last_error) row("error:", *status.last_error);
 }
 
+/// Hosts slow down with thousands of branches, and GitHub advises at most 5,000.
+void advise_on_layout(Store& store, const Status& status) {
+  constexpr uint64_t kManyBranches = 4000;
+  if (status.records < kManyBranches || store.address().scheme == Address::Scheme::local ||
+      store.setting("layout") == "packed")
+    return;
+  warn(
+      "each of the store's records is a branch, and hosts slow down past a few thousand; consider `gitkv config layout "
+      "packed`");
+}
+
 void run(Invocation& invocation) {
   constexpr std::chrono::seconds kProbeTime{3};
   Store& store = invocation.local_store();
@@ -56,6 +67,7 @@ void run(Invocation& invocation) {
     status.last_error = daemon->last_error;
   }
   invocation.wants_json() ? print(status_json(status)) : print_status(status);
+  advise_on_layout(store, status);
   if (status.last_error) throw Error(Fault::unreachable, *status.last_error);
   throw_if_any(status.rejected);
 }

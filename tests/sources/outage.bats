@@ -163,12 +163,12 @@ load sources
   on m ls
   github_freeze raw
   fail git
-  run -0 on m get k1
+  run -0 still 0 on m get k1
   is "$output" v1
   mend git
   on w put k1 second
   fail git
-  is "$(on m get k1 2>/dev/null)" second
+  is "$(still 0 on m get k1 2>/dev/null)" second
   has "$(on m status 2>&1)" "showing revision 4"
 }
 

@@ -66,3 +66,25 @@ load sources
   GITKV_GATEWAY=gateway run -3 on m ls
   has "$output" "GITKV_GATEWAY must be a URL"
 }
+
+@test "status suggests the packed layout once a hosted store has 4,000 branches" {
+  # advises COUNT: that many times, and it succeeds either way.
+  advises() {
+    run -0 on m status
+    is "$(grep -c "gitkv config layout packed" <<<"$output")" "$1"
+  }
+  seq 3999 | jq -c '{key: "k\(.)", value: ""}' >records.jsonl
+  serve_github
+  STORE=$REPO on m init --layout branches
+  STORE=$REPO on m import records.jsonl
+  advises 0
+  on m put one more
+  advises 1
+  STORE=$REPO advises 0
+
+  export STORE=gh:ann/packed GITKV_TOKEN=admin-token
+  on m init --layout packed
+  on m import records.jsonl
+  on m put one more
+  advises 0
+}

@@ -114,7 +114,7 @@ load sources
   on n ls >/dev/null
   is "$(sources m .git.values)" 150
   fail git
-  is "$(on n export | jq -r .value | sort | uniq | wc -l)" 150
+  is "$(still 0 on n export | jq -r .value | sort | uniq | wc -l)" 150
   is "$(github_requests graphql '.body | contains("Blob")')" 2
   is "$(value_requests raw) $(value_requests cdn) $(github_requests rest)" "0 0 0"
 }
