@@ -4,7 +4,7 @@
 
 #include "engine/crypto/sealing.h"
 #include "engine/local/index.h"
-#include "engine/record/encoding.h"
+#include "engine/local/packing.h"
 
 namespace gitkv {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 std::vector<Entry> read_entries(crypto::Sealing& sealing, local::Database::Rows rows) {
   std::vector<Entry> entries;
   while (rows.next()) {
-    entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
+    entries.push_back(local::unpack_entry(rows.bytes(0)));
     entries.back().published = from_unix_milliseconds(rows.integer(1));
     sealing.reveal(entries.back());
   }
@@ -58,7 +58,7 @@ std::set<std::string> History::names_in(std::string_view path, size_t count_max)
     if (!rows.next()) break;
     const std::string_view name = rows.bytes(0);
     const size_t slash = name.find('/', prefix.size());
-    Key key = decode_entry(rows.bytes(1), Trust::ours).key;
+    Key key = local::unpack_entry(rows.bytes(1)).key;
     sealing_->reveal(key);
     names.emplace(name_beneath(path, key.string().value()));
     from = slash == std::string_view::npos ? local::just_after(name) : local::end_of(name.substr(0, slash + 1));

@@ -34,7 +34,8 @@ Found Attributes::set(NodeId id, const NewAttributes& wanted, const Patience& pa
     throw Error(Fault::not_permitted, "files belong to whoever mounted the store");
   }
   Lock lock(volume_.mutex);
-  Node& node = volume_.nodes.node(id);
+  const std::shared_ptr<Node> held = volume_.nodes.hold(id);
+  Node& node = *held;
   if (node.past_identity != nullptr) throw Error(Fault::read_only, "the past can't be changed");
   if (wanted.size) truncate(id, *wanted.size, lock, patience);
   // Until it is set, the access time shown is the mtime; it must not follow a change of that.
@@ -97,7 +98,8 @@ std::optional<Record> Attributes::record_of(Node& node, Lock& lock) {
 
 std::optional<std::string> Attributes::get_xattr(NodeId id, std::string_view name) {
   Lock lock(volume_.mutex);
-  Node& node = volume_.nodes.node(id);
+  const std::shared_ptr<Node> held = volume_.nodes.hold(id);
+  Node& node = *held;
   const std::optional<Record> record = record_of(node, lock);
   if (name == kEncryptXattr) return encryption_of(node, record);
   if (!record) return std::nullopt;
@@ -132,7 +134,7 @@ std::optional<std::string> Attributes::computed_xattr(const FileNode& file, std:
 std::string Attributes::list_xattrs(NodeId id) {
   Lock lock(volume_.mutex);
   std::string names;
-  if (const std::optional<Record> record = record_of(volume_.nodes.node(id), lock)) {
+  if (const std::optional<Record> record = record_of(*volume_.nodes.hold(id), lock)) {
     for (const auto& [name, value] : record->xattrs) names.append(name).push_back('\0');
     // The kernel lets nobody read a link's user xattrs.
     if (record->expires && record->kind == Kind::file) names.append(kOurXattrPrefix).append("expires").push_back('\0');
@@ -149,7 +151,8 @@ void Attributes::set_xattr(NodeId id, const std::string& name, const std::option
   const bool is_ours = name.starts_with(kOurXattrPrefix);
   if (!is_ours && !is_storable_xattr(name)) throw Error(Fault::bad_encoding, "an xattr's name must be UTF-8");
   Lock lock(volume_.mutex);
-  Node& node = volume_.nodes.node(id);
+  const std::shared_ptr<Node> held = volume_.nodes.hold(id);
+  Node& node = *held;
   if (is_ours) await_closing(volume_, change_of(node).key, lock);
   const std::optional<Record> record = record_of(node, lock);
   Change change = change_of(node);

@@ -86,6 +86,7 @@ void Request::reply_opened(const Opened& opened, fuse_file_info& info, const std
 }
 
 void Request::reply_failure(const std::exception& failure) {
+  if (dynamic_cast<const StaleNode*>(&failure) != nullptr) return reply_errno(ESTALE);
   const auto* error = dynamic_cast<const Error*>(&failure);
   const int code = error != nullptr ? errno_for(error->fault()) : EIO;
   if (code == EIO || error->fault() == Fault::not_retained) context_.report(failure.what());

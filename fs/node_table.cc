@@ -13,7 +13,7 @@ bool only_grew(const FileNode& file, const Record& record) {
 
 }  // namespace
 
-NodeTable::NodeTable() {
+NodeTable::NodeTable(Finder find) : find_(std::move(find)) {
   directory_at(View::top, "");
   directory_at(View::keys, "");
   directory_at(View::json, "");
@@ -23,6 +23,12 @@ NodeTable::NodeTable() {
 }
 
 Node& NodeTable::node(NodeId id) {
+  if (const auto asleep = sleeping_.find(id); asleep != sleeping_.end()) {
+    const auto dormant = dormant_.find(asleep->second.uuid);
+    std::optional<Record> record =
+        dormant != dormant_.end() && dormant->second.id == id ? find_(dormant->first) : std::nullopt;
+    if (!record || add_file(std::move(*record)).id != id) throw StaleNode();
+  }
   const auto found = nodes_.find(id);
   if (found == nodes_.end()) throw Error(Fault::not_found, "no such inode");
   return *found->second;
@@ -41,7 +47,32 @@ std::shared_ptr<FileNode> NodeTable::file(NodeId id) {
   return found;
 }
 
+std::shared_ptr<Node> NodeTable::hold(NodeId id) { return nodes_.at(node(id).id); }
+
+void NodeTable::put_to_sleep() {
+  // More than a listing gets through while a name's lease runs.
+  constexpr size_t kAwakeMax = 20'000;
+  for (; awake_.size() > kAwakeMax; awake_.pop_front()) {
+    const auto found = nodes_.find(awake_.front());
+    if (found == nodes_.end() || found->second.use_count() > 1) continue;
+    auto& file = static_cast<FileNode&>(*found->second);
+    if (file.link != FileNode::Link::current || file.unsaved || file.lookups == 0) continue;
+    sleeping_[file.id] = {file.record.key.uuid(), file.lookups};
+    make_dormant(file);
+    drop_name(file);
+    nodes_.erase(found);
+  }
+}
+
+void NodeTable::make_dormant(const FileNode& file) {
+  dormant_[file.record.key.uuid()] = {file.id, file.record.value.blob, file.record.kind, file.atime, file.ctime};
+}
+
 void NodeTable::forget(NodeId id, uint64_t lookups) {
+  if (const auto asleep = sleeping_.find(id); asleep != sleeping_.end()) {
+    if (asleep->second.lookups <= lookups) return void(sleeping_.erase(asleep));
+    asleep->second.lookups -= lookups;
+  }
   const auto found = nodes_.find(id);
   if (id <= kStatusNode || found == nodes_.end()) return;
   Node& forgotten = *found->second;
@@ -51,9 +82,7 @@ void NodeTable::forget(NodeId id, uint64_t lookups) {
     past_.erase(past_.find(*forgotten.past_identity));
   } else if (auto* file = dynamic_cast<FileNode*>(&forgotten)) {
     if (file->unsaved) return;  // It could not be queued yet, and is still its key's value.
-    if (file->link == FileNode::Link::current) {
-      dormant_[file->record.key.uuid()] = {id, file->record.value.blob, file->record.kind, file->atime, file->ctime};
-    }
+    if (file->link == FileNode::Link::current) make_dormant(*file);
     drop_name(*file);
   } else {
     if (!directory(id).removed && !directory(id).retired) return;  // There are few, so they stay whole.
@@ -93,8 +122,10 @@ FileNode& NodeTable::add_file(Record record) {
     made->id = dormant.mapped().id;
     made->atime = dormant.mapped().atime;
     made->ctime = dormant.mapped().ctime;
+    if (const auto asleep = sleeping_.extract(made->id)) made->lookups = asleep.mapped().lookups;
   }
   FileNode& file = add(made);
+  awake_.push_back(file.id);
   files_.emplace(file.record.key.uuid(), &file);
   return file;
 }
@@ -106,7 +137,10 @@ std::vector<FileNode*> NodeTable::versions(const Uuid& uuid) {
 }
 
 void NodeTable::rekey_dormant(const Uuid& from, const Uuid& to) {
-  if (const auto dormant = dormant_.extract(from)) dormant_[to] = dormant.mapped();
+  const auto dormant = dormant_.extract(from);
+  if (!dormant) return;
+  dormant_[to] = dormant.mapped();
+  if (const auto asleep = sleeping_.find(dormant.mapped().id); asleep != sleeping_.end()) asleep->second.uuid = to;
 }
 
 void NodeTable::unlink(FileNode& file) {

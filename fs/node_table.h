@@ -5,19 +5,35 @@
 #include <unordered_map>
 #include <vector>
 
+#include <deque>
+#include <functional>
+#include "engine/base/error.h"
 #include "fs/node.h"
 
 namespace gitkv::fs {
 
+/// The kernel has used a node whose record has changed since it fell asleep. It then looks the name up again.
+class StaleNode : public Error {
+ public:
+  StaleNode() : Error(Fault::not_found, "the file has changed") {}
+};
+
 /// The nodes that the kernel knows, by number and by what they stand for.
 class NodeTable {
  public:
-  NodeTable();
+  using Finder = std::function<std::optional<Record>(const Uuid&)>;
+  explicit NodeTable(Finder find);
 
   /// These throw if the node is unknown, or of another type.
   Node& node(NodeId id);
   DirectoryNode& directory(NodeId id);
   std::shared_ptr<FileNode> file(NodeId id);
+
+  /// Keeps a node awake, for a caller that releases the lock.
+  std::shared_ptr<Node> hold(NodeId id);
+  /// Keeps of the files that were wanted longest ago only what it takes to make their nodes again, since the kernel
+  /// may never forget a million that it has listed. The caller must have no pointer to a node.
+  void put_to_sleep();
 
   /// Drops the node once the kernel has forgotten it as often as it was told of it. What `stat` showed of it is kept
   /// for its return: `find`, `rm -r` and git take a new inode number or ctime for a change.
@@ -53,6 +69,7 @@ class NodeTable {
   template <typename Kind>
   Kind& add(std::shared_ptr<Kind> made);
   void drop_name(FileNode& file);
+  void make_dormant(const FileNode& file);
 
   struct Dormant {
     NodeId id = 0;
@@ -62,7 +79,16 @@ class NodeTable {
     Time ctime;
   };
 
+  /// A dormant node that the kernel still knows.
+  struct Sleeping {
+    Uuid uuid;
+    uint64_t lookups = 0;
+  };
+
+  Finder find_;
   NodeId last_id_ = 0;
+  std::deque<NodeId> awake_;  ///< Oldest first. Some may have gone.
+  std::unordered_map<NodeId, Sleeping> sleeping_;
   std::unordered_map<Uuid, Dormant> dormant_;
   std::unordered_map<NodeId, std::shared_ptr<Node>> nodes_;
   std::unordered_multimap<Uuid, FileNode*> files_;

@@ -35,6 +35,7 @@ void OpenDirectories::release(HandleId id) {
 
 void OpenDirectories::read(HandleId id, uint64_t offset, Reply& reply) {
   const Lock lock(volume_.mutex);
+  volume_.nodes.put_to_sleep();
   Listing& listing = listings_.at(id);
   DirectoryNode& directory = volume_.nodes.directory(listing.directory);
   if (offset == 0 || listing.items.empty()) restart(listing, directory);

@@ -95,8 +95,8 @@ void RequestLoop::serve(uint64_t turn) {
 
 bool RequestLoop::receive(fuse_buf& request) {
   // A busy program's next request comes sooner than a sleeping thread could be woken for it.
-  static const Duration spin = std::chrono::microseconds(atoi(getenv("SPIN") ? getenv("SPIN") : "40"));
-  for (const Instant end = now() + spin;; sched_yield()) {
+  constexpr Duration kSpin = 40us;
+  for (const Instant end = now() + kSpin;; sched_yield()) {
     const int result = fuse_session_receive_buf(session_, &request);
     if (result > 0) return true;
     if (result != -EAGAIN && result != -EINTR) {

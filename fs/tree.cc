@@ -46,6 +46,7 @@ bool is_directory(const Node* node) { return dynamic_cast<const DirectoryNode*>(
 
 std::optional<Found> Tree::lookup(NodeId parent, std::string_view name) {
   const Lock lock(volume_.mutex);
+  volume_.nodes.put_to_sleep();
   if (const std::optional<NodeId> reserved = parent == kRootNode ? reserved_node(name) : std::nullopt) {
     return volume_.announce(volume_.nodes.node(*reserved), View::top);
   }

@@ -57,7 +57,7 @@ struct Volume {
   const Time mounted_at = wall_time();
 
   std::mutex mutex;
-  NodeTable nodes;
+  NodeTable nodes{[this](const Uuid& uuid) { return store.find(uuid); }};
   Leases leases;
   LockNames lock_names;
   Departures departures;

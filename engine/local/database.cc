@@ -17,7 +17,7 @@ constexpr int kSchemaVersion = 1;
 
 constexpr const char* kSettings = R"(
   PRAGMA synchronous = NORMAL;
-  PRAGMA cache_size = -16000;
+  PRAGMA cache_size = -8000;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
   PRAGMA wal_autocheckpoint = 4000;
@@ -113,6 +113,8 @@ Database::Database(Path path, const char* schema)
   counter_.emplace(Path(path_) += "-commits");
   open(*writer_);
   open(*reader_);
+  // A large transaction holds more than that, rather than write the same pages again and again.
+  run_script("PRAGMA cache_spill = 8000");
   const int64_t version = number("PRAGMA user_version");
   if (version == 0) {
     run_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");

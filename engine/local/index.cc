@@ -1,6 +1,6 @@
 #include "engine/local/index.h"
 
-#include "engine/record/encoding.h"
+#include "engine/local/packing.h"
 
 namespace gitkv::local {
 namespace {
@@ -38,7 +38,7 @@ void name_rows(Database& database, const std::function<std::optional<std::string
              SELECT name, entry FROM versions WHERE name >= ?1 AND name < ?2 ORDER BY name LIMIT 4000)",
                                     from, std::string(1, kUnnamed + 1));
          rows.next();) {
-      page.emplace_back(rows.bytes(0), decode_entry(rows.bytes(1), Trust::ours).key);
+      page.emplace_back(rows.bytes(0), unpack_entry(rows.bytes(1)).key);
     }
     if (page.empty()) return;
     from = just_after(page.back().first);
@@ -59,7 +59,7 @@ std::optional<int64_t> last_day(const Entry& entry) {
 
 Record read_record(const Database::Rows& rows, int column) {
   const bool queued = !rows.is_null(column + 1);
-  return {decode_entry(rows.bytes(queued ? column + 1 : column), Trust::ours), queued};
+  return {unpack_entry(rows.bytes(queued ? column + 1 : column)), queued};
 }
 
 std::optional<log::Position> Index::position() { return notes_.position(kPositionNote); }
@@ -79,7 +79,7 @@ std::optional<Record> Index::find(const Uuid& uuid) {
 std::optional<Entry> Index::published(const Uuid& uuid) {
   Database::Rows rows = database_.query("SELECT published FROM records WHERE uuid = ?", uuid.key_commit);
   if (!rows.next() || rows.is_null(0)) return std::nullopt;
-  return decode_entry(rows.bytes(0), Trust::ours);
+  return unpack_entry(rows.bytes(0));
 }
 
 void Index::set_published(const Entry& entry) {
@@ -90,7 +90,7 @@ void Index::set_published(const Entry& entry) {
         published = ?3, revision = ?4, name = iif(last_change, name, ?1), blob = iif(last_change, blob, ?5),
         expires = iif(last_change, expires, ?6), queued = iif(last_change, queued, NULL),
         last_change = nullif(last_change, 0))",
-                    name_of(entry), entry.key.uuid().key_commit, encode_entry(entry),
+                    name_of(entry), entry.key.uuid().key_commit, pack(entry),
                     entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry),
                     last_day(entry));
 }
@@ -121,7 +121,7 @@ std::vector<Entry> Index::expired_before(ExpiryDay day, size_t count_max) {
   std::vector<Entry> entries;
   Database::Rows rows =
       database_.query("SELECT published FROM records WHERE expires < ? AND queued IS NULL", day.number);
-  while (entries.size() < count_max && rows.next()) entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
+  while (entries.size() < count_max && rows.next()) entries.push_back(unpack_entry(rows.bytes(0)));
   return entries;
 }
 
@@ -141,7 +141,7 @@ void Index::set_queued(const Entry& entry, ChangeId last_change) {
   database_.execute(R"(
       INSERT INTO records (name, uuid, queued, last_change, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET name = ?1, queued = ?3, last_change = ?4, blob = ?5, expires = ?6)",
-                    name_of(entry), entry.key.uuid().key_commit, encode_entry(entry), last_change, blob_of(entry),
+                    name_of(entry), entry.key.uuid().key_commit, pack(entry), last_change, blob_of(entry),
                     last_day(entry));
 }
 
@@ -151,13 +151,13 @@ void Index::clear_queued(const Key& key) {
       UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, expires = ?, queued = NULL,
         last_change = NULL
       WHERE uuid = ?)",
-                    name_of(entry), encode_entry(Entry(key)), blob_of(entry), last_day(entry), key.uuid().key_commit);
+                    name_of(entry), pack(Entry(key)), blob_of(entry), last_day(entry), key.uuid().key_commit);
 }
 
 void Index::show_unlogged(const std::vector<Entry>& entries) {
   std::vector<Key> shown;
   for (auto rows = database_.query("SELECT queued FROM records WHERE last_change = 0"); rows.next();) {
-    shown.push_back(decode_entry(rows.bytes(0), Trust::ours).key);
+    shown.push_back(unpack_entry(rows.bytes(0)).key);
   }
   for (const Key& key : shown) clear_queued(key);
   for (const Entry& entry : entries) {
@@ -173,7 +173,7 @@ std::vector<Value> Index::next_values(ValueCursor& cursor, size_t count_max) {
   std::vector<Value> values;
   while (rows.next()) {
     cursor = {{static_cast<uint64_t>(rows.integer(0))}, rows.id(1)};
-    values.push_back(decode_entry(rows.bytes(2), Trust::ours).value);
+    values.push_back(unpack_entry(rows.bytes(2)).value);
   }
   return values;
 }
@@ -184,7 +184,7 @@ void Index::for_each_published(const std::function<void(const Entry&)>& visit) {
     for (Database::Rows rows = database_.query(
              "SELECT published FROM records WHERE uuid > ? AND published IS NOT NULL ORDER BY uuid LIMIT 1000", after);
          rows.next();) {
-      page.push_back(decode_entry(rows.bytes(0), Trust::ours));
+      page.push_back(unpack_entry(rows.bytes(0)));
     }
     if (page.empty()) return;
     for (const Entry& entry : page) visit(entry);

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "engine/base/error.h"
-#include "engine/record/encoding.h"
+#include "engine/local/packing.h"
 
 namespace gitkv::local {
 namespace {
@@ -47,7 +47,7 @@ void Journal::read(const Path& path, const std::function<void(const Item&, const
     const std::string change = file.read_at(at + sizeof header, header.change_size);
     const std::string content = file.read_at(content_offset, header.content_size);
     if (checksum_of(header, change, content) != header.checksum) return;
-    Edit edit{decode_change(change), std::nullopt};
+    Edit edit{unpack_change(change), std::nullopt};
     if (header.has_content != 0) edit.content = {Value::of(content), content};
     visit({header.serial, header.number, edit.change}, edit);
     at = content_offset + header.content_size;
@@ -63,7 +63,7 @@ uint64_t Journal::end_of(const Path& path) {
 }
 
 Journal::Item Journal::append(uint64_t number, const Edit& edit) {
-  const std::string change = encode_change(edit.change);
+  const std::string change = pack(edit.change);
   const std::string_view content = edit.content ? edit.content->bytes : "";
   Header header{end(), number, static_cast<uint32_t>(change.size()), static_cast<uint32_t>(content.size()),
                 edit.content ? 1U : 0U};

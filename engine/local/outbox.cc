@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/record/encoding.h"
+#include "engine/local/packing.h"
 #include "engine/record/expiry.h"
 
 namespace gitkv::local {
@@ -15,7 +15,7 @@ using Action = Change::Action;
 Queued read_queued(const Database::Rows& rows) {
   return {.id = rows.integer(0),
           .write = {std::string(rows.bytes(1)), static_cast<uint64_t>(rows.integer(2))},
-          .change = decode_change(rows.bytes(9)),
+          .change = unpack_change(rows.bytes(9)),
           .previous = rows.integer(3),
           .queued_at = Time(Duration(rows.integer(4))),
           .exact = rows.integer(5) != 0,
@@ -355,7 +355,7 @@ ChangeId Outbox::insert(const Queued& queued) {
   const std::optional<Value>& value = queued.change.value;
   database_.execute("INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?)", id, queued.write.writer,
                     queued.write.sequence, queued.previous, queued.queued_at.time_since_epoch().count(), queued.exact,
-                    queued.rejection, value ? value->blob : std::optional<ObjectId>(), encode_change(queued.change));
+                    queued.rejection, value ? value->blob : std::optional<ObjectId>(), pack(queued.change));
   return id;
 }
 

@@ -15,7 +15,7 @@ constexpr const char* kSchema = R"(
     expires INTEGER,        -- Likewise.
     revision INTEGER,       -- Of the published entry, if that has a value.
     last_change INTEGER,    -- In the outbox; 0 if `queued` shows a change by hand that the log lacks.
-    published BLOB,         -- Entries, encoded as in the log.
+    published BLOB,         -- Entries, packed.
     queued BLOB
   ) WITHOUT ROWID;
   CREATE INDEX records_by_name ON records (name, expires);

@@ -1,14 +1,14 @@
 #include "engine/local/versions.h"
 
 #include "engine/local/index.h"
-#include "engine/record/encoding.h"
+#include "engine/local/packing.h"
 
 namespace gitkv::local {
 
 std::vector<Entry> Versions::of(const Uuid& uuid) {
   std::vector<Entry> entries;
   for (auto rows = database_.query("SELECT entry FROM versions WHERE uuid = ?", uuid.key_commit); rows.next();) {
-    entries.push_back(decode_entry(rows.bytes(0), Trust::ours));
+    entries.push_back(unpack_entry(rows.bytes(0)));
   }
   return entries;
 }
@@ -22,8 +22,7 @@ void Versions::add(const Entry& entry) {
   // A deletion shows at no moment, so it is outdated from the start.
   database_.execute("REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)", entry.revision.number, entry.ordinal, uuid,
                     entry.exists() ? row_name(entry) : std::optional<std::string>(),
-                    entry.exists() ? std::optional<uint64_t>() : entry.revision.number, last_day(entry),
-                    encode_entry(entry));
+                    entry.exists() ? std::optional<uint64_t>() : entry.revision.number, last_day(entry), pack(entry));
 }
 
 void Versions::add_revision(Revision revision, Time time) {

@@ -57,7 +57,7 @@ void append_all(std::vector<Item>& to, std::vector<Item>& from) {
 }  // namespace
 
 void decode_entries(std::string_view text, const EntrySink& sink) {
-  while (!text.empty()) sink(decode_entry(take_until(text, '\n'), Trust::none));
+  while (!text.empty()) sink(decode_entry(take_until(text, '\n')));
 }
 
 void History::extend(History later) {

@@ -70,7 +70,8 @@ void LogFollower::take_in(const log::Slice& slice, Revision known) {
     state_.index.forget_log();
     state_.versions.forget();
   }
-  slice.for_each_entry([&](const Entry& entry) { state_.index.set_published(entry); });
+  const auto fill = [&] { slice.for_each_entry([&](const Entry& entry) { state_.index.set_published(entry); }); };
+  slice.is_whole() ? state_.index.fill_in_bulk(fill) : fill();
   state_.index.set_position(slice.tip());
   state_.outbox.acknowledge(slice.outline().receipts);
   if (slice.is_whole() && known != Revision()) state_.note_erasure();

@@ -10,7 +10,6 @@ namespace gitkv {
 namespace {
 
 constexpr std::string_view kNoBlob = "-";
-constexpr std::array<std::string_view, 4> kActionNames{"update", "replace", "remove", "check"};
 
 /// The fields that most entries lack; empty if this one does.
 std::string encode_extras(const Entry& entry) {
@@ -55,20 +54,6 @@ void decode_extras(std::string_view text, Entry& entry) {
   }
 }
 
-Json encode_base(const Base& base) {
-  Json json{{"revision", base.revision}, {"blob", base.blob}};
-  write_optional(json, "expires", base.expires);
-  if (base.ttl) json["ttl"] = base.ttl->count();
-  return json;
-}
-
-Base decode_base(const Json& json) {
-  Base base{json.at("revision").get<Revision>(), json.at("blob").get<ObjectId>()};
-  read_optional(json, "expires", base.expires);
-  if (json.contains("ttl")) base.ttl.emplace(json["ttl"].get<uint32_t>());
-  return base;
-}
-
 bool is_consistent(const Entry& entry) {
   const bool has_value = entry.is_record() || entry.kind == Kind::lost_write;
   const Key::Space space = entry.is_record()               ? Key::Space::record
@@ -89,14 +74,14 @@ std::string encode_entry(const Entry& entry) {
                      encode_extras(entry));
 }
 
-Entry decode_entry(std::string_view line, Trust trust) {
+Entry decode_entry(std::string_view line) {
   return decoding("an entry of the log", [&] {
     std::array<std::string_view, 10> fields;
     for (std::string_view& field : fields) field = take_until(line, '\t');
     const auto& [uuid_text, revision, ordinal, published, kind, mode, mtime, size, blob, key] = fields;
 
     const Uuid uuid = required(Uuid::parse(uuid_text), "UUID");
-    Entry entry(trust == Trust::ours ? Key::restore(std::string(key), uuid) : Key::parse(key));
+    Entry entry(Key::parse(key));
     entry.revision = {required(parse_integer<uint64_t>(revision), "revision")};
     entry.ordinal = required(parse_integer<uint32_t>(ordinal), "ordinal");
     entry.published = from_unix_milliseconds(required(parse_integer<int64_t>(published), "time"));
@@ -110,72 +95,6 @@ Entry decode_entry(std::string_view line, Trust trust) {
       throw Error(Fault::damaged, "the fields of " + uuid.text() + " contradict each other");
     }
     return entry;
-  });
-}
-
-std::string encode_change(const Change& change) {
-  Json json;
-  json["key"] = change.key.stored_text();
-  if (change.key.is_sealed()) json["name"] = to_base64url(change.key.name_box());
-  json["action"] = kActionNames.at(static_cast<size_t>(change.action));
-  if (change.base) json["base"] = encode_base(*change.base);
-  if (change.condition) json["if"] = change.condition->revision ? Json(*change.condition->revision) : Json("absent");
-  if (change.kind) json["kind"] = kind_name(*change.kind);
-  if (change.value) json["value"] = Json::array({change.value->blob, change.value->size});
-  if (change.append) json["append"] = to_base64url(*change.append);
-  write_optional(json, "mode", change.mode);
-  if (change.mtime) json["mtime"] = change.mtime->time_since_epoch().count();
-  if (change.expires) json["expires"] = *change.expires ? Json(**change.expires) : Json();
-  if (change.ttl) json["ttl"] = *change.ttl ? Json((*change.ttl)->count()) : Json();
-  for (const auto& [name, value] : change.xattrs) json["xattrs"][name] = value ? Json(to_base64url(*value)) : Json();
-  write_optional(json, "renamed_from", change.renamed_from);
-  write_optional(json, "commit", change.commit);
-  if (change.derived) json["derived"] = true;
-  if (change.value) write_optional(json, "plain_size", change.value->plain_size);
-  write_optional(json, "encrypt", change.encrypt);
-  write_optional(json, "off", change.off);
-  if (change.inherits_off) json["inherits_off"] = true;
-  if (change.retired_serial != 0) json["retired_serial"] = change.retired_serial;
-  write_optional(json, "grown_from", change.grown_from);
-  if (change.erases_plaintext) json["erases_plaintext"] = true;
-  return json.dump();
-}
-
-Change decode_change(std::string_view text) {
-  return decoding("a queued write", [&] {
-    const Json json = Json::parse(text);
-    const auto* action = std::ranges::find(kActionNames, json.at("action").get<std::string>());
-    if (action == kActionNames.end()) throw Error(Fault::damaged, "bad action");
-    Change change(Key::parse(json.at("key").get<std::string>()),
-                  static_cast<Change::Action>(action - kActionNames.begin()));
-    for (const auto& [name, field] : json.get_ref<const Json::object_t&>()) {
-      if (name == "base") change.base = decode_base(field);
-      if (name == "if") change.condition = field.is_number() ? Condition{field.get<Revision>()} : Condition::absent();
-      if (name == "kind") change.kind = required(parse_kind(field.get<std::string>()), "kind");
-      if (name == "value") change.value = {field.at(0).get<ObjectId>(), field.at(1).get<uint64_t>()};
-      if (name == "ttl") change.ttl.emplace();
-      if (name == "ttl" && !field.is_null()) change.ttl->emplace(field.get<uint32_t>());
-      if (name == "append") change.append = decode_bytes(field);
-      if (name == "mtime") change.mtime = Time(Duration(field.get<int64_t>()));
-      if (name == "expires")
-        change.expires.emplace(field.is_null() ? std::optional<ExpiryDay>() : field.get<ExpiryDay>());
-    }
-    for (const auto& [name, value] : json.value("xattrs", Json::object_t())) {
-      change.xattrs[name] = value.is_null() ? std::optional<std::string>() : decode_bytes(value);
-    }
-    read_optional(json, "mode", change.mode);
-    read_optional(json, "renamed_from", change.renamed_from);
-    read_optional(json, "commit", change.commit);
-    change.derived = json.value("derived", false);
-    if (json.contains("name")) change.key = change.key.with_name_box(decode_bytes(json["name"]));
-    if (change.value) read_optional(json, "plain_size", change.value->plain_size);
-    read_optional(json, "encrypt", change.encrypt);
-    read_optional(json, "off", change.off);
-    change.inherits_off = json.value("inherits_off", false);
-    change.retired_serial = json.value("retired_serial", uint64_t{0});
-    read_optional(json, "grown_from", change.grown_from);
-    change.erases_plaintext = json.value("erases_plaintext", false);
-    return change;
   });
 }
 

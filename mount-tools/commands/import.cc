@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <thread>
+#include <tuple>
 #include <unordered_map>
+#include <utility>
 
+#include "engine/local/packing.h"
 #include "mount-tools/file_tree.h"
 #include "mount-tools/invocation.h"
 #include "mount-tools/line_reader.h"
@@ -22,27 +25,29 @@ class Staging {
       : values_(store.protection() == Store::Protection::none ? File(store.state_directory(), O_TMPFILE | O_RDWR, 0600)
                                                               : File::in_memory()) {}
 
-  [[nodiscard]] size_t size() const { return changes_.size(); }
+  [[nodiscard]] size_t size() const { return items_.size(); }
 
   void add(Incoming incoming) {
     check_xattr_size(changed(std::nullopt, incoming.change, wall_time()).xattrs);
     if (incoming.value) values_.write(*incoming.value);
-    changes_.push_back(std::move(incoming.change));
+    items_.push_back({local::pack(incoming.change), offset_, incoming.change.key.uuid(), incoming.value.has_value()});
+    offset_ += incoming.value ? incoming.value->size() : 0;
   }
 
   /// Returns the keys.
   std::vector<Key> queue(Store& store) {
-    std::vector<Key> keys;
+    // Directories first, for their defaults; then in the index's own order, which spares it most of its seeks.
+    std::ranges::sort(items_, {}, [](const Item& item) { return std::tie(item.is_record, item.uuid); });
     const bool is_sealed = store.protection() == Store::Protection::sealed;
+    std::vector<Key> keys;
     Progress progress("Queueing", size());
-    uint64_t offset = 0;
     store.together([&] {
-      for (Change& change : changes_) {
+      for (const Item& item : std::exchange(items_, {})) {
+        Change change = local::unpack_change(item.change);
         keys.push_back(change.key = store.bind(std::move(change.key)));
         if (is_sealed) change.encrypt.reset();
         const std::optional<std::string> value =
-            change.value ? values_.read_at(offset, change.value->size) : std::optional<std::string>();
-        offset += value ? value->size() : 0;
+            change.value ? values_.read_at(item.offset, change.value->size) : std::optional<std::string>();
         store.write({edit_for(std::move(change), value)});
         progress.show(keys.size());
       }
@@ -51,8 +56,16 @@ class Staging {
   }
 
  private:
+  struct Item {
+    std::string change;  ///< Packed.
+    uint64_t offset = 0;
+    Uuid uuid;
+    bool is_record = false;
+  };
+
   File values_;
-  std::vector<Change> changes_;
+  uint64_t offset_ = 0;
+  std::vector<Item> items_;
 };
 
 void read_lines(File file, const std::string& name, const std::function<void(Incoming)>& take) {

@@ -257,3 +257,15 @@ load ../support/common
   is "$(grep -r value n/.keys | wc -l)" 600
   (($(requests fetch) - before <= 20))
 }
+
+@test "files keep their inode numbers, and stay usable, through a listing of more than the daemon keeps awake" {
+  on m init --layout packed
+  seq 21000 | sed 's|.*|{"key": "d/&", "value": "&"}|' | on m import -
+  mount_on m prefetch=0
+  before=$(stat -c '%i %Z' m/.keys/d/{1,2})
+  is "$(find m/.keys -type f -size -2 | wc -l)" 21000
+  on n put d/10 changed
+  gitkv -s m sync
+  is "$(stat -c '%i %Z' m/.keys/d/{1,2})" "$before"
+  is "$(cat m/.keys/d/{1,10})" 1changed
+}

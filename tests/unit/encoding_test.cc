@@ -1,5 +1,6 @@
 #include "engine/record/encoding.h"
 
+#include "engine/local/packing.h"
 #include "engine/log/head.h"
 #include "tests/unit/testing.h"
 
@@ -32,14 +33,18 @@ TEST_CASE("an entry is one line, as docs/format.md gives it") {
 }
 
 TEST_CASE("entries and changes survive encoding") {
-  CHECK((decode_entry(encode_entry(full_entry()), Trust::none) == full_entry()));
+  CHECK((decode_entry(encode_entry(full_entry())) == full_entry()));
+  CHECK((local::unpack_entry(local::pack(full_entry())) == full_entry()));
   Change change = Change::copy_of(full_entry(), key("k"));
   change.base = Base::of(full_entry());
   change.condition = GENERATE(Condition::absent(), Condition{Revision{9}});
   change.append = "\xfe";
   change.expires.emplace();
   change.xattrs["user.gone"] = std::nullopt;
-  CHECK((decode_change(encode_change(change)) == change));
+  const std::string packed = local::pack(change);
+  CHECK((local::unpack_change(packed) == change));
+  for (size_t size = 0; size < packed.size(); ++size)
+    CHECK(error_of([&] { local::unpack_change(packed.substr(0, size)); }).fault() == Fault::damaged);
 }
 
 TEST_CASE("an entry that lies is damage") {
@@ -52,7 +57,7 @@ TEST_CASE("an entry that lies is damage") {
                                                                       {"20900", std::string(50, '[')}}));
   std::string line = encode_entry(full_entry());
   line.replace(line.find(truth), truth.size(), lie);
-  CHECK(error_of([&] { decode_entry(line, Trust::none); }).fault() == Fault::damaged);
+  CHECK(error_of([&] { decode_entry(line); }).fault() == Fault::damaged);
 }
 
 TEST_CASE("a head survives encoding, and one from a newer gitkv is refused by name") {
