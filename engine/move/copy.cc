@@ -1,0 +1,71 @@
+#include "engine/move/copy.h"
+
+#include "engine/git/local_repository.h"
+#include "engine/git/transport.h"
+#include "engine/github/creation.h"
+#include "engine/github/repository.h"
+#include "engine/log/guards.h"
+#include "engine/move/destination.h"
+#include "engine/move/retry.h"
+#include "engine/move/source.h"
+
+namespace gitkv::move {
+namespace {
+
+/// Returns its refs.
+git::Refs make_if_missing(git::Remote& remote, const Observer& observer, const Patience& patience) {
+  const Address& address = remote.address();
+  if (address.scheme == Address::Scheme::local && git::LocalRepository::is_vacant(address.path))
+    git::LocalRepository::create(address.path);
+  try {
+    return list_movable(remote, patience);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::no_store || !github::Repository::at(address)) throw;
+    if (!github::create_if_missing(address, false, patience)) throw;
+  }
+  observer.notice("created a private repository on GitHub");
+  return {};
+}
+
+/// A host does this by itself, for the first branch that it gets.
+void set_default_branch(const Address& address, const std::string& branch, const Patience& patience) {
+  if (address.scheme != Address::Scheme::local || branch.empty()) return;
+  const Path directory = git::LocalRepository(address.path).git_directory();
+  if (directory.filename() == ".git") return;  // Git takes no push to the branch that is checked out.
+  const Exit exit = run(git::git_program({"--git-dir", directory, "symbolic-ref", "HEAD", branch}), patience);
+  if (exit.status != 0) throw Error(Fault::io, "cannot set the default branch: " + one_line(exit.errors));
+}
+
+}  // namespace
+
+Copied copy(Store& store, const Address& destination, const Observer& observer, const Patience& patience) {
+  if (destination.text == store.address().text)
+    throw Error(Fault::invalid, "that is the store itself; name an empty repository");
+  Source source(store, observer);
+  Destination target(destination, store.id(), source.depot, source.parts.state, observer);
+  git::Refs found;
+  retry(patience, [&] { found = make_if_missing(target.remote(), observer, patience); });
+  Snapshot snapshot;
+  if (found.contains(log::kLogRef)) {
+    // It may be a copy that was all but done. It may also have had writers since, so its refs are left alone.
+    target.unmark(patience);
+    retry(patience, [&] { snapshot = Snapshot::take(source.parts.follower, source.parts.remote, patience); });
+    if (found != snapshot.refs) {
+      throw Error(Fault::exists, printable(destination.text) + " holds a store already, and not this one as it is " +
+                                     "now; name an empty repository");
+    }
+  } else {
+    target.require_vacant(patience);
+    snapshot = source.fetch(patience);
+    log::require_thawed(snapshot.tip.head);
+    target.fill(snapshot, patience);
+    set_default_branch(destination, snapshot.default_branch, patience);
+    target.open(snapshot, patience);
+    target.unmark(patience);
+  }
+  source.depot.clear();
+  return {snapshot.tip.head.revision, snapshot.tip.head.totals.records, snapshot.refs.size(), target.pushes(),
+          target.bytes_sent()};
+}
+
+}  // namespace gitkv::move
