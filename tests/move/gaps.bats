@@ -69,7 +69,7 @@ SWAPPED='-new-.*"name":"store"'
   for pattern in "$CREATED" "$OPENED" "$RENAMED"; do
     held "$pattern" rotate
     as_admin fresh rotate --delete-old
-    on m put greeting "$pattern"
+    on m put greeting "after $pattern"
     before=$(refs_in "$REPO")
     rm gate/hold
     wait "$HELD" || true
