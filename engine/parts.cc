@@ -1,5 +1,7 @@
 #include "engine/parts.h"
 
+#include "engine/log/guards.h"
+
 namespace gitkv {
 namespace {
 
@@ -53,6 +55,8 @@ std::optional<std::string> Parts::last_error() {
   if (auto error = state.drafts.failure()) return error;
   if (const std::scoped_lock lock(mutex_); !unnoted_.empty()) return unnoted_.begin()->second;
   if (auto error = state.notes.get(kReadErrorNote)) return error;
+  if (const auto position = state.index.position(); position && position->head.frozen)
+    return log::freeze_notice(position->head);
   if (auto error = state.notes.get(kPublishErrorNote); error && state.outbox.first() != 0) return error;
   return values.recent_failure();
 }

@@ -30,6 +30,8 @@ const std::vector<Command>& all_commands() {
       passwd_command(),
       purge_command(),
       gc_command(),
+      copy_command(),
+      rotate_command(),
       serve_command(),
       publisher_command(),
       workflows_command(),

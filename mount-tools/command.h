@@ -45,6 +45,7 @@ constexpr Option kNoWaitOption{"no-wait", nullptr, "only queue the write; a moun
 
 Command conflicts_command();
 Command config_command();
+Command copy_command();
 Command export_command();
 Command gc_command();
 Command get_command();
@@ -61,6 +62,7 @@ Command purge_command();
 Command put_command();
 Command react_command();
 Command rm_command();
+Command rotate_command();
 Command serve_command();
 Command set_command();
 Command stat_command();

@@ -6,12 +6,6 @@
 namespace gitkv::git {
 namespace {
 
-std::unique_ptr<Transport> transport_for(const Address& address, const Path& scratch) {
-  if (address.scheme == Address::Scheme::http) return http_transport(address);
-  if (address.scheme == Address::Scheme::ssh) return ssh_transport(address, scratch);
-  return local_transport(address);
-}
-
 std::string command(std::string_view name, const std::vector<std::string>& arguments) {
   std::string request = pkt_line("command=" + std::string(name)).append(kDelimiterPacket);
   for (const std::string& argument : arguments) request += pkt_line(argument);
@@ -24,6 +18,37 @@ Error cut_short(const Address& address) {
 }
 
 }  // namespace
+
+std::unique_ptr<Transport> transport_for(const Address& address, const Path& scratch) {
+  if (address.scheme == Address::Scheme::http) return http_transport(address);
+  if (address.scheme == Address::Scheme::ssh) return ssh_transport(address, scratch);
+  return local_transport(address);
+}
+
+void fetch_through(Transport& transport, const Address& address, const PackRequest& request, const Sink& pack,
+                   const Patience& patience) {
+  std::vector<std::string> arguments{"no-progress", "ofs-delta"};
+  for (const ObjectId& want : request.wants) arguments.push_back("want " + want.hex());
+  for (const ObjectId& have : request.haves) arguments.push_back("have " + have.hex());
+  if (request.without_parents) arguments.emplace_back("deepen 1");
+  arguments.emplace_back("done");
+
+  constexpr uint64_t kOtherBytesMax = 64 << 20;
+  bool in_pack = false;
+  bool whole = false;
+  uint64_t other_bytes = 0;
+  const PacketSink take = [&](Packet packet) {
+    whole = in_pack && !packet;
+    if (!packet || packet->empty()) return;
+    check_for_error(*packet);
+    if (in_pack && packet->front() == kData) return pack(packet->substr(1));
+    if (in_pack && packet->front() == kFailure) throw_server_error(packet->substr(1));
+    if ((other_bytes += packet->size()) > kOtherBytesMax) throw cut_short(address);
+    in_pack = in_pack || chomp(*packet) == "packfile";
+  };
+  transport.upload_pack(command("fetch", arguments), take, patience);
+  if (!whole) throw cut_short(address);
+}
 
 ObjectId target(const Refs& refs, std::string_view name) {
   const auto found = refs.find(name);
@@ -67,32 +92,15 @@ Refs Remote::list_refs(const std::vector<std::string>& prefixes, const Patience&
 
 PackReader Remote::fetch(const Fetch& fetch, const Patience& patience) {
   if (std::optional<PackReader> in_place = transport_->read_blobs(fetch.wants)) return std::move(*in_place);
-  std::vector<std::string> arguments{"no-progress", "ofs-delta"};
-  for (const ObjectId& want : fetch.wants) arguments.push_back("want " + want.hex());
-  if (fetch.have) arguments.push_back("have " + fetch.have->hex());
-  if (fetch.without_parents) arguments.emplace_back("deepen 1");
-  arguments.emplace_back("done");
-
   PackReader pack(scratch_, fetch.bytes_max);
-  bool in_pack = false;
-  bool whole = false;
   uint64_t received = 0;
-  const PacketSink take = [&](Packet packet) {
-    whole = in_pack && !packet;
-    if (!packet || packet->empty()) return;
-    received += packet->size();
+  const Sink take = [&](std::string_view bytes) {
+    received += bytes.size();
     if (received > fetch.bytes_max) throw Error(Fault::unreachable, "the repository sent more than was asked for");
-    check_for_error(*packet);
-    if (!in_pack) {
-      in_pack = chomp(*packet) == "packfile";
-    } else if (packet->front() == kData) {
-      pack.append(packet->substr(1));
-    } else if (packet->front() == kFailure) {
-      throw_server_error(packet->substr(1));
-    }
+    pack.append(bytes);
   };
-  transport_->upload_pack(command("fetch", arguments), take, patience);
-  if (!whole) throw cut_short(address_);
+  const std::vector<ObjectId> haves(fetch.have ? 1 : 0, fetch.have.value_or(ObjectId()));
+  fetch_through(*transport_, address_, {fetch.wants, haves, fetch.without_parents}, take, patience);
   pack.finish();
   return pack;
 }

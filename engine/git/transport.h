@@ -49,6 +49,19 @@ std::unique_ptr<Transport> local_transport(const Address& address);
 std::unique_ptr<Transport> http_transport(const Address& address);
 /// Its shared connection's socket goes in `scratch`.
 std::unique_ptr<Transport> ssh_transport(const Address& address, const Path& scratch);
+/// Whichever of those suits the address.
+std::unique_ptr<Transport> transport_for(const Address& address, const Path& scratch);
+
+struct PackRequest {
+  std::span<const ObjectId> wants;
+  /// Commits to leave out, with all that they reach.
+  std::span<const ObjectId> haves;
+  bool without_parents = false;
+};
+
+/// Passes on the bytes of the pack that the repository at `address` answers with.
+void fetch_through(Transport& transport, const Address& address, const PackRequest& request, const Sink& pack,
+                   const Patience& patience);
 
 /// `git ARGUMENTS`, unaffected by the repository that our caller's environment points at.
 Program git_program(std::vector<std::string> arguments);

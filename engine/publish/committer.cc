@@ -4,6 +4,7 @@
 
 #include "engine/base/random.h"
 #include "engine/git/pack_writer.h"
+#include "engine/log/guards.h"
 #include "engine/publish/index_state.h"
 #include "engine/record/refs.h"
 
@@ -113,8 +114,7 @@ Committer::Committer(local::State& state, git::Remote& remote, read::LogFollower
 Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, const Patience& patience) {
   const std::optional<git::HostTime> host_time = remote_.clock(patience);
   log::Head head = log::next_head(seen.tip, wall_time(), host_time);
-  if (head.frozen && !proposal.frozen)
-    throw Error(Fault::unreachable, "the store is frozen, so writes wait: " + one_line(*head.frozen));
+  if (!proposal.frozen) log::require_thawed(head);
   amend(head, proposal);
   IndexState index(state_, values_, vault_, patience, proposal.contents);
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);

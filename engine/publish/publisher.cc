@@ -1,6 +1,7 @@
 #include "engine/publish/publisher.h"
 
 #include "engine/base/random.h"
+#include "engine/log/guards.h"
 #include "engine/settings.h"
 
 namespace gitkv::publish {
@@ -114,6 +115,7 @@ bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patie
   const Turn turn = take_turn(patience);
   if (next_batch(1).writes.empty()) return false;
   const read::Seen seen = settled(patience);
+  log::require_thawed(seen.tip->head);  // Before anything counts as sent.
   sizer_.set_most(HostLimits::of(remote_.address()).changes_per_push(seen.tip->head));
   Batch batch;
   local::ChangeId sent_before = 0;

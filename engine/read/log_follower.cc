@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/log/guards.h"
 #include "engine/sources/stale_view.h"
 
 namespace gitkv::read {
@@ -31,6 +32,7 @@ Seen LogFollower::catch_up(const RefLister& list, const Patience& patience) {
     const ObjectId known_commit = known ? known->commit : ObjectId();
     Seen seen{list(known_commit), known};
     const ObjectId tip = seen.ref(log::kLogRef);
+    if (!tip && !log::lacks_log(remote_, patience)) continue;
     if (tip == known_commit) return seen;
     if (!tip) throw log::Diverged(std::string("the store's log, ") + log::kLogRef + ", is missing");
 

@@ -43,7 +43,7 @@ void run(Invocation& invocation) {
   copy_into(source / kTemplates / "action.yml", copy / "action.yml");
   for (const char* part : kSourceParts) copy_into(source / part, copy / "source" / part);
 
-  std::vector<std::string> names{"gitkv-apply.yml", "gitkv-gc.yml"};
+  std::vector<std::string> names{"gitkv-apply.yml", "gitkv-gc.yml", "gitkv-rotate.yml"};
   if (invocation.line.has("redis")) names.emplace_back("gitkv-publisher.yml");
   for (const std::string& name : names) {
     const Path workflow = clone / ".github/workflows" / name;
@@ -62,8 +62,9 @@ Command workflows_command() {
       "[CLONE]",
       "Write the GitHub Actions files that publish for writers who can't push",
       R"(CLONE is a Git clone of the store, by default the present directory. It gets a workflow that applies dispatched
-batches, one that runs gc daily, and a copy of gitkv's source, which they build once and cache. Run it again to upgrade
-that copy. GitHub's terms restrict such use of its hosted runners: see docs/publishing.md.
+batches, one that runs gc daily, one that rotates monthly once it is given a token, and a copy of gitkv's source, which
+they build once and cache. Run it again to upgrade that copy.
+GitHub's terms restrict such use of its hosted runners: see docs/publishing.md.
 )",
       {{"redis", nullptr, "add the workflow that keeps `gitkv publisher` running"},
        {"force", nullptr, "overwrite workflows that are already there"},

@@ -14,7 +14,7 @@ run_workflow() {
 @test "the workflows pass actionlint" {
   gitkv workflows clone --redis --source "$SOURCE"
   cd clone
-  is "$(cd .github/workflows && echo *)" 'gitkv-apply.yml gitkv-gc.yml gitkv-publisher.yml'
+  is "$(cd .github/workflows && echo *)" 'gitkv-apply.yml gitkv-gc.yml gitkv-publisher.yml gitkv-rotate.yml'
   actionlint
   yq -r '.runs.steps[].run // empty' .github/gitkv/action.yml | shellcheck --shell bash --exclude SC2164 -
 }
