@@ -1,0 +1,130 @@
+import { fromBase64, textOf, toHex } from './bytes.js';
+import { decodeEntry, entryIn, UUID_LENGTH } from './entry.js';
+import { GitkvError } from './error.js';
+import { tailGoesOn } from './revision.js';
+
+/**
+ * @import { Cache } from './cache.js'
+ * @import { Receipt, Revision, Run } from './revision.js'
+ * @import { Sources } from './sources.js'
+ * @typedef {{ latest: { first: string, last: string, blob: string }[], receipts: string }} Manifest
+ */
+
+const FEATURES = ['encryption', 'sealed', 'packed'];
+/** Far more than any writer lets a tail grow to. */
+const TAIL_REVISIONS_MAX = 4096;
+const REQUESTS_AT_ONCE = 8;
+
+/** @param {string} uuid */
+const sortable = (uuid) => toHex(fromBase64(uuid));
+
+/** @param {string} commit @param {Sources} sources @param {Cache} cache @returns {Promise<Revision>} */
+const revisionAt = (commit, sources, cache) =>
+  cache.obtain(commit, async () => {
+    const [revision, ...earlier] = await sources.revisions(commit);
+    for (const other of earlier) cache.set(other.commit, other);
+    return revision;
+  });
+
+/** The log as of one commit. It reads only as much as each question needs. */
+export class Log {
+  #tip;
+  #sources;
+  #cache;
+
+  /** @param {string} commit @param {Sources} sources @param {Cache} cache */
+  static async at(commit, sources, cache) {
+    return new Log(await revisionAt(commit, sources, cache), sources, cache);
+  }
+
+  /** @param {Revision} tip @param {Sources} sources @param {Cache} cache */
+  constructor(tip, sources, cache) {
+    this.#tip = tip;
+    this.#sources = sources;
+    this.#cache = cache;
+    this.head = tip.head;
+  }
+
+  requireUnderstood() {
+    const { format, features } = this.head;
+    const unknown = format === 1 ? features.find((feature) => !FEATURES.includes(feature)) : `format ${format}`;
+    if (unknown) throw new GitkvError('damaged', `the store uses ${unknown}, which this client doesn't know; upgrade it`);
+  }
+
+  /** A key's last entry, which may be a deletion. @param {string} uuid */
+  async find(uuid) {
+    for await (const { changes } of this.#tail()) {
+      const entry = entryIn(changes, uuid);
+      if (entry) return entry;
+    }
+    const place = sortable(uuid);
+    const manifests = await Promise.all(this.head.runs.map((run) => this.#manifest(run)));
+    for (const [at, { latest }] of [...manifests.entries()].reverse()) {
+      const number = latest.findIndex(({ last }) => sortable(last) >= place);
+      if (number < 0 || sortable(latest[number].first) > place) continue;
+      const entry = entryIn(await this.#text(this.head.runs[at], `latest/${number}.tsv`, latest[number].blob), uuid);
+      if (entry) return entry;
+    }
+    return undefined;
+  }
+
+  /** Each key's last entry. */
+  async entries() {
+    /** @type {Map<string, string>} */
+    const last = new Map();
+    const add = (/** @type {string} */ lines) => {
+      for (const line of lines.split('\n').reverse()) {
+        const uuid = line.slice(0, UUID_LENGTH);
+        if (uuid && !last.has(uuid)) last.set(uuid, line);
+      }
+    };
+    for await (const { changes } of this.#tail()) add(changes);
+    for (const run of [...this.head.runs].reverse()) {
+      const shards = (await this.#manifest(run)).latest.entries();
+      const work = async () => {
+        for (const [number, { blob }] of shards) add(await this.#text(run, `latest/${number}.tsv`, blob));
+      };
+      await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
+    }
+    return Array.from(last.values(), decodeEntry);
+  }
+
+  /** By writer: at least those that came after that revision. @param {number} revision */
+  async receiptsAfter(revision) {
+    /** @type {Receipt[][]} */
+    const lists = [];
+    for await (const { head } of this.#tail()) {
+      lists.push(head.receipts);
+      if (head.revision <= revision + 1) break;
+    }
+    for (const run of this.head.runs.filter(({ last }) => last > revision)) {
+      const lines = await this.#text(run, 'receipts.jsonl', (await this.#manifest(run)).receipts);
+      lists.push(JSON.parse(`[${lines.trim().split('\n')}]`));
+    }
+    return new Map(lists.flat().map((receipt) => [receipt.writer, receipt]));
+  }
+
+  /** Newest first. */
+  async *#tail() {
+    let revision = this.#tip;
+    for (let left = TAIL_REVISIONS_MAX; left > 0; --left) {
+      yield revision;
+      if (!tailGoesOn(revision.head)) return;
+      revision = await revisionAt(revision.head.previous, this.#sources, this.#cache);
+    }
+    throw new GitkvError('damaged', "the store's log has too long a tail");
+  }
+
+  /** @param {Run} run @returns {Promise<Manifest>} */
+  #manifest({ commit, manifest: blob }) {
+    return this.#cache.obtain(`manifest ${blob}`, async () =>
+      JSON.parse(textOf(await this.#sources.file({ commit, path: 'manifest.json', blob }))),
+    );
+  }
+
+  /** @param {Run} run @param {string} path @param {string} blob */
+  async #text({ commit }, path, blob) {
+    const load = async () => ({ text: textOf(await this.#sources.file({ commit, path, blob })) });
+    return (await this.#cache.obtain(`text ${blob}`, load)).text;
+  }
+}

@@ -1,0 +1,91 @@
+import { textOf } from './bytes.js';
+import { GitkvError } from './error.js';
+import { baseUrl, bearer, failureOf, request } from './http.js';
+import { canonical, Uuid } from './key.js';
+
+/**
+ * @import { Key } from './key.js'
+ * @import { Edit, Finding, Listed } from './store.js'
+ */
+
+/** The server waits 30 s for its repository before it answers. */
+const SILENCE_MAX_MS = 45_000;
+
+/** Any store, through `gitkv serve`; see docs/http.md. */
+export class Server {
+  #url;
+  #login;
+
+  /** @param {string} url @param {string | undefined} token */
+  constructor(url, token) {
+    this.#url = baseUrl(url, 'server');
+    this.#login = bearer(token);
+  }
+
+  /** @param {Key | Uuid} key @param {number} maxAge @param {boolean} withValue @returns {Promise<Finding>} */
+  async find(key, maxAge, withValue) {
+    const { reply, ...freshness } = await this.#read(pathOf(key), maxAge, withValue ? 'GET' : 'HEAD');
+    if (reply.status === 404) return freshness;
+    if (!reply.ok) throw failureOf('the server', reply);
+    const { headers, bytes } = reply;
+    const uuid = headers.get('gitkv-uuid');
+    if (!uuid) throw new GitkvError('unreachable', `${this.#url} is not gitkv serve`);
+    // The server takes a UUID that it doesn't know for a string key.
+    if (key instanceof Uuid && uuid !== key.text) return freshness;
+    const size = withValue ? bytes.length : Number(headers.get('content-length'));
+    const record = { uuid, size, revision: Number(headers.get('gitkv-revision')), expires: headers.get('gitkv-expires') };
+    return { ...freshness, record, bytes };
+  }
+
+  /** @param {string} prefix @param {number} maxAge */
+  async scan(prefix, maxAge) {
+    const path = `/kv?limit=1000&prefix=${encodeURIComponent(prefix)}`;
+    const { reply: first, ...freshness } = await this.#read(path, maxAge, 'GET');
+    /** @type {Listed[]} */
+    const records = [];
+    for (let reply = first; ; ) {
+      if (!reply.ok) throw failureOf('the server', reply);
+      const page = JSON.parse(textOf(reply.bytes));
+      for (const { key, uuid, revision, size, expires = null } of page.records) {
+        records.push({ key, uuid, revision, size, expires });
+      }
+      if (!page.next) return { records, ...freshness };
+      reply = await this.#ask(`${path}&cursor=${page.next}`, {});
+    }
+  }
+
+  /** Whether it is in the repository. @param {Edit} edit @param {number} wait */
+  async write({ key, bytes, ttl, expires }, wait) {
+    if (key instanceof Uuid && !(await this.find(key, 0, false)).record) {
+      throw new GitkvError('invalid', 'the store has no record with that UUID; name it by its key');
+    }
+    const parameters = [
+      ttl !== undefined && `ttl=${ttl ? `${ttl}s` : 'never'}`,
+      expires !== undefined && `expires=${encodeURIComponent(expires)}`,
+      wait === 0 && 'no-wait',
+    ].filter((parameter) => parameter !== false);
+    const reply = await this.#ask(pathOf(key, parameters), { method: bytes ? 'PUT' : 'DELETE', body: bytes });
+    if (!reply.ok && (bytes || reply.status !== 404)) throw failureOf('the server', reply);
+    return reply.status !== 202;
+  }
+
+  /** @param {string} path @param {number} maxAge @param {string} method */
+  async #read(path, maxAge, method) {
+    const headers = { 'cache-control': `max-age=${Math.floor(maxAge)}` };
+    const reply = await this.#ask(path, { method, headers });
+    if (reply.status !== 503) return { reply, age: maxAge, stale: false };
+    return { reply: await this.#ask(path, { method }), age: Infinity, stale: true };
+  }
+
+  /** @param {string} path @param {{ method?: string, headers?: object, body?: import('./bytes.js').Bytes }} init */
+  #ask(path, init) {
+    const silenceMaxMs = SILENCE_MAX_MS + (init.body?.length ?? 0) / 32;
+    return request(this.#url + path, { ...init, headers: { ...this.#login, ...init.headers }, silenceMaxMs });
+  }
+}
+
+/** @param {Key | Uuid} key @param {string[]} parameters */
+function pathOf(key, parameters = []) {
+  if (key instanceof Uuid) return `/kv/${key.text}?${parameters.join('&')}`;
+  return `/kv/${encodeURIComponent(canonical(key))}?${['json-key', ...parameters].join('&')}`;
+}
