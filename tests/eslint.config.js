@@ -4,7 +4,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['build*/'] },
+  { ignores: ['build*/', '**/dist/', '**/.wrangler/'] },
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'no-shadow': 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['tests/**'], languageOptions: { globals: globals.node } },

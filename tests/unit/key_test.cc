@@ -1,49 +1,41 @@
+#include <fcntl.h>
+
 #include <random>
 
+#include "engine/base/file.h"
 #include "engine/record/canonical_json.h"
 #include "engine/record/commits.h"
+#include "engine/record/json_fields.h"
 #include "tests/unit/testing.h"
 
 namespace gitkv::testing {
 namespace {
 
+Json vectors() { return parse_json(File(Path(GITKV_VECTORS) / "keys.json", O_RDONLY).read_rest()); }
+
 TEST_CASE("keys have the UUIDs and value commits that git computes") {
-  const auto [text, uuid, commit] = GENERATE(table<const char*, const char*, const char*>({
-      {R"("greeting")", "GR6qhh0hVQuSA8L1_CnMSHM3vQs", "7324fc245963282d3d7fcf2335d23fe1d1729058"},
-      {R"("users/alice.json")", "42U-Crmn_KE-LbNK5b9WUjYwZfs", "869059f635ff41c902ba8e205795eacbaa70725c"},
-      {R"("1")", "5WHWl6orRKS1cQho0GqdJdQYHRA", "d3a5f2cd9c68a8dd09b6e0d5cae445a9c3f40b2d"},
-      {R"(1)", "IUyDjgZHJ5X87TU_TpYj4s4e0kM", "3d4da0ab213110cf223cd8965492db5096ff05cf"},
-      {R"(true)", "6u_BlZMpiVJL2De-qOfqr-DljRA", "8c8f5463f00b457e6f6748350b77f96161c68f6e"},
-      {R"(null)", "BFpLSMnA_MwR5X-xj-McuBbPeK0", "11806bab5540bf75afc646e2dc9b59d3fdcb78c2"},
-      {R"("")", "ihsvQrw57vgZDkko42l5RlDpkIg", "5e87c3f7ed83330f6419255df2897cdfe0d087b5"},
-      {R"([1,"a"])", "uo0KimQqbp6Q40NWLPjaesPkjw8", "c55b68d0bdd82db49b1752bd5e2c1a9c31a1c507"},
-      {R"({"a":1,"b":[2.5,null]})", "vLZlboL0Bvvme64FE_GN--vQBE4", "39d76be2924c649396af08fc4245f3615206adc4"},
-      {R"(1e+21)", "rL7ZzUgZzS6F5hAiCTAuIdPbuKU", "42641196a3a6728d0478f46c7e8ee45576b027bf"},
-      {R"("naïve ☃")", "5tU34Eltnc_C3ZhPKek60vPNok0", "06160c33195b9529db23f0dd072ec66447357a50"},
-      {R"("key-42")", "-baSb5osCTk2pWu3VtJR1HcBezo", "a86c4c1155d0f1efd6430990b4acb92a3f318ea3"},
-  }));
-  const Key parsed = Key::from_json(text);
-  git::ObjectBuilder ids;
-  CHECK(parsed.text() == text);
-  CHECK(parsed.uuid().text() == uuid);
-  CHECK(Uuid::parse(uuid) == parsed.uuid());
-  CHECK(value_commit(ids, parsed.text(), Value::of("hello").blob).hex() == commit);
-  CHECK(Key::parse(text) == parsed);
+  const Json recorded = vectors();
+  const Value value = Value::of(recorded.at("value").get<std::string>());
+  for (const Json& record : recorded.at("records")) {
+    const auto text = record.at("key").get<std::string>();
+    const auto uuid = record.at("uuid").get<std::string>();
+    const Key parsed = Key::from_json(text);
+    git::ObjectBuilder ids;
+    CHECK(parsed.text() == text);
+    CHECK(parsed.uuid().text() == uuid);
+    CHECK(Uuid::parse(uuid) == parsed.uuid());
+    CHECK(value_commit(ids, parsed.text(), value.blob).hex() == record.at("commit").get<std::string>());
+    CHECK(Key::parse(text) == parsed);
+  }
 }
 
 TEST_CASE("JSON takes its canonical form") {
-  const auto [given, canonical] = GENERATE(table<const char*, const char*>({
-      {" {\"b\" : 1,\r\n \"a\": [ ] } ", R"({"a":[],"b":1})"},
-      {"[1.0, -0, 1E2, 0.10, 1e21, 1e20, 1e-6, 1e-7, -12.5e-9]",
-       "[1,0,100,0.1,1e+21,100000000000000000000,0.000001,1e-7,-1.25e-8]"},
-      {"[9007199254740992, 9223372036854775808, 1000000000000000000000000]",
-       "[9007199254740992,9223372036854776000,1e+24]"},
-      {R"("\u0041\/\u001f\u000c\u007f\u00e9")", "\"A/\\u001f\\f\x7f\xc3\xa9\""},
-      // By UTF-16 code units, the surrogates of U+10000 come before U+E000.
-      {R"({"\ue000":1,"\ud800\udc00":2,"\u00ff":3})", "{\"\xc3\xbf\":3,\"\xf0\x90\x80\x80\":2,\"\xee\x80\x80\":1}"},
-  }));
-  CHECK(canonical_json(given) == canonical);
-  CHECK(canonical_json(canonical) == canonical);
+  const Json recorded = vectors();
+  for (const Json& form : recorded.at("forms")) {
+    const auto canonical = form.at("canonical").get<std::string>();
+    CHECK(canonical_json(form.at("given").get<std::string>()) == canonical);
+    CHECK(canonical_json(canonical) == canonical);
+  }
 }
 
 TEST_CASE("any double's canonical form reads back as that double") {

@@ -8,7 +8,7 @@ import { Repository } from './repository.js';
 import { readState } from './state.js';
 import { isKnown, mayRead } from './tokens.js';
 
-const NOT_FOUND = text(404, '404: Not Found');
+const NOT_FOUND = text(404, '404: Not Found', { 'access-control-allow-origin': '*' });
 
 function readable(owner, name, token) {
   const repository = owner && Repository.find(owner, name);
