@@ -22,7 +22,7 @@ bool has_open(pid_t process, NodeId inode) {
   std::error_code error;
   for (std::filesystem::directory_iterator item(fmt::format("/proc/{}/fdinfo", process), error), end;
        !error && item != end; item.increment(error)) {
-    const File info(open(item->path().c_str(), O_RDONLY | O_CLOEXEC));
+    const File info(::open(item->path().c_str(), O_RDONLY | O_CLOEXEC));
     try {
       const std::string text = info.read_rest();
       if (contains(text, line) || !contains(text, "\nino:")) return true;

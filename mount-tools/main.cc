@@ -13,7 +13,7 @@ ExitCode exit_code_for(const std::exception& failure) {
   return error != nullptr && error->fault() == Fault::pending ? kQueued : kFailed;
 }
 
-void run(std::vector<std::string> words) {
+void run_command(std::vector<std::string> words) {
   const CommandLine line = CommandLine::parse(std::move(words));
   if (line.has("help")) return print(help_text(line.command));
   if (line.has("version")) return print("gitkv " GITKV_VERSION "\n");
@@ -27,7 +27,7 @@ void run(std::vector<std::string> words) {
 int main(int count, char** words) {
   using namespace gitkv::tools;
   try {
-    run({words + 1, words + count});
+    run_command({words + 1, words + count});
     flush_output();
     return kDone;
   } catch (const std::exception& failure) {

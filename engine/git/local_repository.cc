@@ -22,7 +22,7 @@ constexpr size_t kLooseRefsMax = 2000;
 constexpr const char* kPackDraft = "objects/pack/tmp_pack_gitkv";
 /// How git starts the `.keep` of a push under way.
 constexpr std::string_view kKeptForPush = "receive-pack";
-constexpr const char* kPackedRefs = "packed-refs";
+constexpr const char* kPackingMark = "packed-refs";
 
 bool path_exists(const Path& path) {
   std::error_code ignored;
@@ -189,7 +189,7 @@ void LocalRepository::clear_ref_locks(std::string_view refs) const {
 void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
   clear_ref_locks(refs);
   std::error_code ignored;
-  if (contains(refs, kPackedRefs)) {
+  if (contains(refs, kPackingMark)) {
     // Packing locks each ref in turn, whichever the push named.
     for (const auto& item : files::recursive_directory_iterator(git_directory_ / "refs", ignored)) {
       if (item.path().extension() == ".lock") files::remove(item.path(), ignored);
@@ -239,7 +239,7 @@ void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
     git({"repack", "-d", "-q", "-n", "--geometric=2", window, "--no-write-bitmap-index"});
   }
   if ((repack || ref_count >= kLooseRefsMax) && names_in(git_directory_ / "refs/heads", "").size() >= kLooseRefsMax) {
-    journal.file().write(std::string(kPackedRefs) + "\n");
+    journal.file().write(std::string(kPackingMark) + "\n");
     journal.file().sync();
     git({"pack-refs", "--all"});
     sync_path(git_directory_);

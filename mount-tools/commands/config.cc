@@ -18,7 +18,7 @@ Store& store_as_it_is(Invocation& invocation) {
   }
 }
 
-void run(Invocation& invocation) {
+void run_config(Invocation& invocation) {
   const std::string first = invocation.line.argument(0).value_or("");
   std::string_view rest = first;
   std::vector<Setting> shown = Setting::all();
@@ -60,7 +60,7 @@ Command config_command() {
           details,
           {},
           {"gitkv config", "gitkv config history 30d"},
-          run};
+          run_config};
 }
 
 }  // namespace gitkv::tools

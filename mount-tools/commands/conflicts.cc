@@ -21,7 +21,7 @@ void print_conflict(Invocation& invocation, const Conflict& conflict) {
                     loser.value.blob ? "the value that lost is " + path : "a write beat a delete"));
 }
 
-void run(Invocation& invocation) {
+void run_conflicts(Invocation& invocation) {
   Store& store = invocation.store();
   std::vector<Conflict> conflicts = store.status().conflicts;
   if (!invocation.line.arguments.empty()) {
@@ -47,7 +47,7 @@ Command conflicts_command() {
           "Each loser has a UUID of its own. Read it with `gitkv get`, or under that name at the top of a mount.\n",
           {{"clear", nullptr, "forget them, on every machine"}, kJsonKeyOption},
           {"gitkv -s ~/kv conflicts", "gitkv conflicts --clear config.json"},
-          run};
+          run_conflicts};
 }
 
 }  // namespace gitkv::tools

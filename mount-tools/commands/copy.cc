@@ -18,7 +18,7 @@ void send_queue(Invocation& invocation, Store& store) {
   }
 }
 
-void run(Invocation& invocation) {
+void run_copy(Invocation& invocation) {
   const Address destination = as_usage([&] { return Address::parse(invocation.line.arguments[0]); });
   Store& store = invocation.local_store();
   const Patience patience = invocation.patience_if_asked();
@@ -51,7 +51,7 @@ and tags come along. If the copy is cut short, run it again to go on. Writes mad
 )",
       {},
       {"gitkv copy gh:ann/store", "gitkv -s gh:ann/store copy ~/backup.git"},
-      run};
+      run_copy};
 }
 
 }  // namespace gitkv::tools

@@ -29,7 +29,7 @@ void export_lines(Store& store, const std::vector<Record>& records, const Path& 
   std::filesystem::rename(nursery.path() / "export", target);
 }
 
-void run(Invocation& invocation) {
+void run_export(Invocation& invocation) {
   Store& store = invocation.store();
   const std::string target = invocation.line.argument(0).value_or("-");
   const bool as_tree = target != "-" && !target.ends_with(".jsonl") && !target.ends_with(".ndjson");
@@ -63,7 +63,7 @@ Command export_command() {
           "Without an argument it prints JSON Lines, sorted by key. `gitkv import` reads either form back.\n",
           {},
           {"gitkv export > backup.jsonl", "gitkv export ./snapshot"},
-          run};
+          run_export};
 }
 
 }  // namespace gitkv::tools

@@ -4,7 +4,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_gc(Invocation& invocation) {
   const Collected collected =
       invocation.store().collect_garbage(invocation.line.has("trust-clock"), invocation.patience_if_asked());
   invocation.await_mounts(now());
@@ -28,7 +28,7 @@ Command gc_command() {
           "writable mount does this once a day.\n",
           {{"trust-clock", nullptr, "go by this machine's clock if the host doesn't tell its own"}},
           {"gitkv gc"},
-          run};
+          run_gc};
 }
 
 }  // namespace gitkv::tools

@@ -14,7 +14,7 @@ Record past_record(Invocation& invocation, const std::string& time) {
   return *record;
 }
 
-void run(Invocation& invocation) {
+void run_get(Invocation& invocation) {
   const std::optional<std::string> time = invocation.line.value("at");
   const Record record = time ? past_record(invocation, *time) : invocation.record(0);
   Store& store = invocation.local_store();
@@ -32,7 +32,7 @@ Command get_command() {
           {kJsonKeyOption, {"at", "TIME", "as it was then: r12, Unix seconds, 2027-03-01T12:00:00Z, or -2h"}},
           {"gitkv get greeting", "gitkv get greeting --at -2h", "gitkv get GR6qhh0hVQuSA8L1_CnMSHM3vQs",
            R"(gitkv get --json-key '{"id": 7}')"},
-          run};
+          run_get};
 }
 
 }  // namespace gitkv::tools

@@ -100,7 +100,7 @@ void read_source(const std::string& source, Staging& staging) {
   std::filesystem::is_directory(source) ? read_tree(source, take) : read_lines(File(source, O_RDONLY), source, take);
 }
 
-void run(Invocation& invocation) {
+void run_import(Invocation& invocation) {
   Store& store = invocation.store();
   Staging staging(store);
   try {
@@ -129,7 +129,7 @@ string V is stored as its text, and other JSON as itself. If any line or file is
 )",
       {kNoWaitOption},
       {"gitkv import ./config", "gitkv -s old.git export | gitkv -s new.git import -"},
-      run};
+      run_import};
 }
 
 }  // namespace gitkv::tools

@@ -9,7 +9,7 @@ std::optional<int64_t> parse_signed(std::string_view text) {
   return parse_integer<int64_t>(text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text);
 }
 
-void run(Invocation& invocation) {
+void run_incr(Invocation& invocation) {
   const std::optional<int64_t> step = parse_signed(invocation.line.argument(1).value_or("1"));
   if (!step) throw UsageError("N must be a whole number, not \"" + one_line(invocation.line.arguments[1]) + "\"");
   rewrite_text(invocation, [&](std::optional<std::string_view> text) {
@@ -32,7 +32,7 @@ Command incr_command() {
           "N is 1 unless given, and an absent key counts as 0. No increment is lost, however many machines race.\n",
           {kJsonKeyOption},
           {"gitkv incr builds", "gitkv incr stock/apples -3"},
-          run};
+          run_incr};
 }
 
 }  // namespace gitkv::tools

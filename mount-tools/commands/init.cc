@@ -21,7 +21,7 @@ bool create(Store& store, bool is_public, const Patience& patience) {
   return store.create(patience);
 }
 
-void run(Invocation& invocation) {
+void run_init(Invocation& invocation) {
   const std::optional<std::string> named =
       invocation.line.arguments.empty() ? invocation.named_store() : invocation.line.arguments[0];
   std::map<std::string, std::string> settings;
@@ -65,7 +65,7 @@ Command init_command() {
            {"public", nullptr, "make the new repository on GitHub public"},
            {"encrypt", nullptr, "seal it: keys, values, modes and xattrs are all secret"}},
           {"gitkv init ~/data.git", "gitkv init gh:ann/config", "gitkv init git@example.org:team/config.git"},
-          run};
+          run_init};
 }
 
 }  // namespace gitkv::tools

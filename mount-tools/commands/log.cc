@@ -17,7 +17,7 @@ void print_version(const Entry& entry, const History& history, bool as_json) {
   print(line + "\n");
 }
 
-void run(Invocation& invocation) {
+void run_log(Invocation& invocation) {
   const History history = invocation.store().history(invocation.patience_if_asked());
   const auto show = [&](const Entry& entry) { print_version(entry, history, invocation.wants_json()); };
   if (invocation.line.arguments.empty()) {
@@ -40,7 +40,7 @@ Command log_command() {
           "Oldest first, with revision, time and size. `gitkv get KEY --at rN` reads one.\n",
           {kJsonKeyOption},
           {"gitkv log config.json", "gitkv log | tail"},
-          run};
+          run_log};
 }
 
 }  // namespace gitkv::tools

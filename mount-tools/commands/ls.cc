@@ -6,7 +6,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_ls(Invocation& invocation) {
   Store& store = invocation.store();
   const bool is_long = invocation.line.has("long");
   const bool as_json = invocation.line.has("json-key");
@@ -31,7 +31,7 @@ Command ls_command() {
           {{"long", nullptr, "with UUID, mode, size and mtime", 'l'},
            {"json-key", nullptr, "print string keys as JSON too"}},
           {"gitkv ls", "gitkv ls -l users/"},
-          run};
+          run_ls};
 }
 
 }  // namespace gitkv::tools

@@ -60,7 +60,7 @@ void connect(Store& store, bool may_create) {
   }
 }
 
-void run(Invocation& invocation) {
+void run_mount(Invocation& invocation) {
   const CommandLine& line = invocation.line;
   MountOptions options{.store = {.password = invocation.password}};
   for (auto [option, end] = line.options.equal_range("options"); option != end; ++option) options.add(option->second);
@@ -112,7 +112,7 @@ Mount options:
           {{"options", "OPT,...", "mount options", 'o'}, {"foreground", nullptr, "stay in the foreground", 'f'}},
           {"gitkv mount ~/kv", "gitkv mount git@example.org:team/config.git ~/config -o names=keys",
            "GITKV_TOKEN=$(cat token) gitkv mount https://example.org/team/config.git ~/config -o ro"},
-          run};
+          run_mount};
 }
 
 }  // namespace gitkv::tools

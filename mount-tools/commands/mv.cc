@@ -3,7 +3,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_mv(Invocation& invocation) {
   const Key to = invocation.key(1);
   const Record record = invocation.record(0);
   if (!record.is_record() || to.space() != Key::Space::record) {
@@ -23,7 +23,7 @@ Command mv_command() {
           "It happens in one revision, and replaces what NEW_KEY holds.\n",
           {kJsonKeyOption, kNoWaitOption},
           {"gitkv mv draft.md posts/hello.md"},
-          run};
+          run_mv};
 }
 
 }  // namespace gitkv::tools

@@ -5,7 +5,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_passwd(Invocation& invocation) {
   // Until the store has a password, the one that was given is the one to set.
   invocation.password.is_given = false;
   Store& store = invocation.local_store();
@@ -40,7 +40,7 @@ Command passwd_command() {
       "Nothing can recover a password that is lost.\n",
       {{"rekey", nullptr, "also rewrite the encrypted records under the new key"}},
       {"gitkv passwd", "GITKV_PASSWORD_FILE=old GITKV_NEW_PASSWORD_FILE=new gitkv passwd --rekey"},
-      run};
+      run_passwd};
 }
 
 }  // namespace gitkv::tools

@@ -35,7 +35,7 @@ void follow_stream(Store& store, relay::Receiver& receiver, const Patience& pati
   relay::StreamReader(redis, store.id(), receiver).run(patience);
 }
 
-void run(Invocation& invocation) {
+void run_publisher(Invocation& invocation) {
   const CommandLine& line = invocation.line;
   const std::optional<std::string> file = line.argument(0);
   const Duration interval = parse_duration(line.value("interval").value_or("0"), "--interval");
@@ -73,7 +73,7 @@ password, and prints nothing that is in a batch.
 )",
       {{"interval", "TIME", "leave at least this long between pushes, for a host that limits them"}},
       {"gitkv -s gh:ann/store publisher", "gitkv publisher --interval 10s --timeout 5h", "gitkv publisher batch.json"},
-      run};
+      run_publisher};
 }
 
 }  // namespace gitkv::tools

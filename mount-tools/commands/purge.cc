@@ -17,7 +17,7 @@ void print_json(const Key& key, const Purged& purged) {
       .print();
 }
 
-void run(Invocation& invocation) {
+void run_purge(Invocation& invocation) {
   Store& store = invocation.store();
   const Key key = invocation.key(0);
   const bool was_known = store.key_of(key.uuid()).has_value();
@@ -45,7 +45,7 @@ Command purge_command() {
       "what it could not erase.\n",
       {kJsonKeyOption},
       {"gitkv rm leaked.pem && gitkv purge leaked.pem"},
-      run};
+      run_purge};
 }
 
 }  // namespace gitkv::tools

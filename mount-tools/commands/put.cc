@@ -4,7 +4,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_put(Invocation& invocation) {
   const std::optional<Expectation> expectation = Expectation::from(invocation.line);
   std::optional<std::chrono::seconds> ttl;
   if (const auto text = invocation.line.value("ttl")) ttl = as_usage([&] { return parse_ttl(*text); });
@@ -47,7 +47,7 @@ Command put_command() {
                             {"plain", nullptr, "don't encrypt it"}}),
       {"gitkv put greeting hello", "gitkv put users/ann.json < ann.json",
        "gitkv put locks/deploy \"$HOSTNAME\" --if-absent"},
-      run};
+      run_put};
 }
 
 }  // namespace gitkv::tools

@@ -70,7 +70,7 @@ void advise(Invocation& invocation, const react::Rules& rules) {
   for (const react::Advice& advice : all) print_advice(advice, *reads, invocation.wants_json());
 }
 
-void run(Invocation& invocation) {
+void run_react(Invocation& invocation) {
   const CommandLine& line = invocation.line;
   react::Options options{.instance = parse_instance(line.value("instance").value_or("1/1")),
                          .once = line.has("once"),
@@ -116,7 +116,7 @@ A reference is an object whose _id is the rest of its target's key: {"author": {
        {"advise", nullptr, "change nothing; say which fields are worth embedding"},
        {"reads", "N", "for --advise, how often a document is read for each write (10)"}},
       {"gitkv react rules.json", "gitkv react rules.json --once --all", "gitkv react rules.json --advise"},
-      run};
+      run_react};
 }
 
 }  // namespace gitkv::tools

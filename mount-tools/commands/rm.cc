@@ -3,7 +3,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_rm(Invocation& invocation) {
   const std::optional<Expectation> expectation = Expectation::from(invocation.line);
   const Key key = invocation.key(0);
   Edit removal{Change(key, Change::Action::remove), std::nullopt};
@@ -30,7 +30,7 @@ Command rm_command() {
           "",
           Expectation::options({kJsonKeyOption, kNoWaitOption}),
           {"gitkv rm greeting", "gitkv rm locks/deploy --if-value \"$HOSTNAME\""},
-          run};
+          run_rm};
 }
 
 }  // namespace gitkv::tools

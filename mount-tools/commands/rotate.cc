@@ -84,7 +84,7 @@ void report(const Invocation& invocation, const std::string& outcome, const char
   if (left.obstacle) throw Error(Fault::refused, name + " is not deleted: " + *left.obstacle);
 }
 
-void run(Invocation& invocation) {
+void run_rotate(Invocation& invocation) {
   const CommandLine& line = invocation.line;
   if (line.has("abort") && line.has("dry-run")) throw UsageError("--abort can't go with --dry-run");
   const move::RotateOptions options = options_in(line);
@@ -133,7 +133,7 @@ repositories. A local store is repacked and pruned.
        {"secret", "NAME", "give the new repository this Actions secret, from $NAME; may be repeated"},
        {"abort", nullptr, "call off a rotation that has stopped, and thaw the store"}},
       {"gitkv -s gh:ann/store rotate --dry-run", "gitkv -s gh:ann/store rotate --delete-old"},
-      run};
+      run_rotate};
 }
 
 }  // namespace gitkv::tools

@@ -84,7 +84,7 @@ void announce(const serve::Endpoint& endpoint, const serve::Guard& guard, bool a
   flush_output();
 }
 
-void run(Invocation& invocation) {
+void run_serve(Invocation& invocation) {
   const CommandLine& line = invocation.line;
   const auto endpoint = as_usage([&] { return serve::Endpoint::parse(line.value("listen").value_or("7411")); });
   const serve::Guard guard = as_usage([&] { return choose_guard(line, endpoint); });
@@ -140,7 +140,7 @@ printed. --timeout is how long a request waits for the repository.
        {"max-age", "TIME", "how soon others' changes show (1s; 10s on github.com)"},
        {"max-connections", "N", "close any more than this (512); half may be watchers"}},
       {"gitkv serve", "GITKV_SERVE_TOKEN=$(cat token) gitkv serve --allow-origin https://app.example.org"},
-      run};
+      run_serve};
 }
 
 }  // namespace gitkv::tools

@@ -17,7 +17,7 @@ Change change_for(Invocation& invocation) {
   return change;
 }
 
-void run(Invocation& invocation) {
+void run_set(Invocation& invocation) {
   Change change = change_for(invocation);
   if (change.key.space() == Key::Space::conflict)
     throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
@@ -46,7 +46,7 @@ Command set_command() {
 )",
       {kJsonKeyOption, kNoWaitOption},
       {"gitkv set token expires=2027-03-01", "gitkv set sessions/ ttl=7d", "gitkv set public/ encrypt=off"},
-      run};
+      run_set};
 }
 
 }  // namespace gitkv::tools

@@ -8,7 +8,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_stat(Invocation& invocation) {
   const Record record = invocation.record(0);
   const JsonLine facts = describe(invocation.local_store(), record);
   if (invocation.wants_json()) return facts.print();
@@ -28,7 +28,7 @@ Command stat_command() {
           "",
           {kJsonKeyOption},
           {"gitkv stat greeting", "gitkv stat greeting --json | jq .revision"},
-          run};
+          run_stat};
 }
 
 }  // namespace gitkv::tools

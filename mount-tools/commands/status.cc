@@ -51,7 +51,7 @@ void advise_on_layout(Store& store, const Status& status) {
       "packed`");
 }
 
-void run(Invocation& invocation) {
+void run_status(Invocation& invocation) {
   constexpr std::chrono::seconds kProbeTime{3};
   Store& store = invocation.local_store();
   const Patience brief = invocation.line.has("timeout") ? invocation.patience() : Patience(kProbeTime);
@@ -81,7 +81,7 @@ Command status_command() {
           "The exit code is 3 if the repository can't be read or written, or has rejected a write.\n",
           {},
           {"gitkv -s ~/kv status", "gitkv status --json | jq .queue.length"},
-          run};
+          run_status};
 }
 
 }  // namespace gitkv::tools

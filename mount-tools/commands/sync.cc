@@ -5,7 +5,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_sync(Invocation& invocation) {
   using enum fs::SyncCall::Scope;
   const auto scope = invocation.line.has("all") ? sync_and_fetch_all : sync;
   Store& store = invocation.local_store();
@@ -28,7 +28,7 @@ Command sync_command() {
           "It also takes in changes made with plain git, and tries rejected writes again.\n",
           {{"all", nullptr, "fetch every value too, for use offline"}},
           {"gitkv -s ~/kv sync", "gitkv sync --all"},
-          run};
+          run_sync};
 }
 
 }  // namespace gitkv::tools

@@ -24,7 +24,7 @@ std::string opposite(std::optional<std::string_view> text) {
               "the value \"" + one_line(*text) + "\" is none of true, false, on, off, yes, no, 1 and 0");
 }
 
-void run(Invocation& invocation) { rewrite_text(invocation, opposite); }
+void run_toggle(Invocation& invocation) { rewrite_text(invocation, opposite); }
 
 }  // namespace
 
@@ -35,7 +35,7 @@ Command toggle_command() {
           "It swaps true and false, on and off, yes and no, or 1 and 0. An absent key becomes true.\n",
           {kJsonKeyOption},
           {"gitkv toggle flags/beta"},
-          run};
+          run_toggle};
 }
 
 }  // namespace gitkv::tools

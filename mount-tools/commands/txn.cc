@@ -70,7 +70,7 @@ Transaction parse_transaction(std::string_view text) {
   return transaction;
 }
 
-void run(Invocation& invocation) {
+void run_txn(Invocation& invocation) {
   constexpr uint64_t kInputBytesMax = 256 << 20;
   const Transaction transaction = parse_transaction(read_input(kInputBytesMax));
   Store& store = invocation.local_store();
@@ -106,7 +106,7 @@ K is any JSON value. A string V is stored as its text, and other JSON as itself;
 )",
       {},
       {R"(echo '{"if": [{"key": "a", "value": "1"}], "put": [{"key": "b", "value": "2"}], "delete": ["a"]}' | gitkv txn)"},
-      run};
+      run_txn};
 }
 
 }  // namespace gitkv::tools

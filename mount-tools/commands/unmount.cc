@@ -5,7 +5,7 @@
 namespace gitkv::tools {
 namespace {
 
-void run(Invocation& invocation) {
+void run_unmount(Invocation& invocation) {
   const std::string& directory = invocation.line.arguments[0];
   const std::optional<Mounted> mounted = Mounted::at(directory);
   if (!mounted || !mounted->is_gitkv()) {
@@ -39,7 +39,7 @@ Command unmount_command() {
           "What can't be sent within --timeout stays queued for the next mount or command, and the exit code is 4.\n",
           {},
           {"gitkv unmount ~/kv"},
-          run};
+          run_unmount};
 }
 
 }  // namespace gitkv::tools

@@ -12,7 +12,7 @@ void print_change(const Entry& entry, bool as_json) {
   print(fmt::format("{} {} {}\n", entry.revision.number, action_of(entry), entry.key.display()));
 }
 
-void run(Invocation& invocation) {
+void run_watch(Invocation& invocation) {
   std::optional<Revision> since;
   if (const auto text = invocation.line.value("since")) since = {parse_revision(*text, "--since")};
   const std::string prefix = invocation.line.argument(0).value_or("");
@@ -39,7 +39,7 @@ Command watch_command() {
       "long the repository is out of reach. It runs until it is stopped, or for --timeout.\n",
       {{"since", "N", "start with the changes after revision N"}},
       {"gitkv watch flags/", "gitkv watch --since 120 --json"},
-      run};
+      run_watch};
 }
 
 }  // namespace gitkv::tools

@@ -30,7 +30,7 @@ void copy_into(const Path& from, const Path& to) {
   files::copy(from, to, files::copy_options::recursive | files::copy_options::overwrite_existing);
 }
 
-void run(Invocation& invocation) {
+void run_workflows(Invocation& invocation) {
   const Path source = find_source(invocation.line.value("source"));
   const Path clone = invocation.line.argument(0).value_or(".");
   if (!exists(clone / ".git"))
@@ -70,7 +70,7 @@ GitHub's terms restrict such use of its hosted runners: see docs/publishing.md.
        {"force", nullptr, "overwrite workflows that are already there"},
        {"source", "DIR", "gitkv's source tree, if this program wasn't built in it"}},
       {"gitkv workflows ~/store", "gitkv workflows --redis --source ~/src/gitkv"},
-      run};
+      run_workflows};
 }
 
 }  // namespace gitkv::tools
