@@ -6,6 +6,5 @@ target_link_libraries(bench-limit PRIVATE PkgConfig::fuse)
 
 foreach(tool history load)
   add_executable(bench-${tool} ${tool}.cc)
-  target_precompile_headers(bench-${tool} REUSE_FROM engine)
   target_link_libraries(bench-${tool} PRIVATE engine)
 endforeach()
