@@ -1,5 +1,5 @@
 pkg_check_modules(engine_libraries REQUIRED IMPORTED_TARGET
-                  hiredis libcrypto>=3 libssl libcurl libdeflate libgit2 libsodium sqlite3)
+                  hiredis libcrypto>=3 libssl libcurl libdeflate libgit2 libsodium  libutf8proc sqlite3)
 find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8/core.h REQUIRED)
 
 add_library(engine STATIC)

@@ -20,6 +20,7 @@ Background::Background(Parts& parts, Store::Upkeep upkeep)
   start(&Background::scan, {1s, 1min});
   start(&Background::tend_cache, {1s, longest});
   if (parts.read_only) return;
+  start(&Background::tend_drafts, {100ms, 1s});
   start(&Background::publish, {100ms, longest});
   start(&Background::collect_daily, {10s, 1h});
 }
@@ -55,7 +56,6 @@ Duration Background::poll(const Patience& patience) {
 }
 
 Duration Background::publish(const Patience& patience) {
-  parts_.state.drafts.recover();
   if (now() >= next_retry_) {
     parts_.state.outbox.retry_rejected();
     next_retry_ = now() + retry_backoff_.next();
@@ -64,6 +64,12 @@ Duration Background::publish(const Patience& patience) {
   parts_.send_due(patience);
   // After a push, a steady stream of writes gets time to make a batch.
   return parts_.state.outbox.first() == first ? publish::kLinger / 3 : publish::kLinger;
+}
+
+Duration Background::tend_drafts(const Patience& /*patience*/) {
+  parts_.state.drafts.tidy();
+  parts_.state.drafts.recover();
+  return 200ms;
 }
 
 Duration Background::scan(const Patience& patience) {
@@ -89,7 +95,7 @@ Duration Background::collect_daily(const Patience& patience) {
 Duration Background::tend_cache(const Patience& patience) {
   local::State& state = parts_.state;
   state.cache.trim();
-  state.drafts.tidy();
+
   state.scrub_if_due();
   const std::optional<log::Position> position = state.index.position();
   if (!position || position->head.totals.bytes > std::min(upkeep_.prefetch_bytes, state.cache.bytes_max())) {

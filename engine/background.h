@@ -25,6 +25,7 @@ class Background {
 
   Duration poll(const Patience& patience);
   Duration publish(const Patience& patience);
+  Duration tend_drafts(const Patience& patience);
   Duration scan(const Patience& patience);
   Duration collect_daily(const Patience& patience);
   Duration tend_cache(const Patience& patience);

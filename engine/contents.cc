@@ -58,6 +58,8 @@ void Contents::prepare(Edit& edit, Time time) {
   }
   sealing_.seal(change);
   apply_default_ttl(change, seen, time);
+  // Only here: what has been accepted must be queued, whatever other machines add meanwhile.
+  if (!change.xattrs.empty()) check_xattr_size(changed(seen, change, time, Value()).xattrs);
   protect(edit, seen);
 }
 

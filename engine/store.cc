@@ -20,7 +20,12 @@ Address Store::default_address() {
 }
 
 Store::Store(const Address& address, const Options& options) : parts_(std::make_unique<Parts>(address, options)) {
-  parts_->state.drafts.recover();
+  try {
+    parts_->state.drafts.recover();
+  } catch (const Error& error) {
+    // The store can still be read, and nothing can be written ahead of them.
+    if (error.fault() != Fault::no_space) throw;
+  }
 }
 
 Store::~Store() {
@@ -208,7 +213,13 @@ Entry Store::release_draft(uint64_t number) { return parts_->state.drafts.releas
 
 void Store::flush_drafts() { parts_->state.drafts.sync(); }
 
-void Store::await_drafts() { parts_->state.drafts.await_closing(); }
+void Store::await_drafts() {
+  try {
+    parts_->state.drafts.await_closing(Patience(3s));
+  } catch (const Error& error) {
+    if (error.fault() != Fault::no_space) throw;
+  }
+}
 
 void Store::require_writable() const {
   if (parts_->read_only) throw Error(Fault::read_only, "the store is open for reading only");

@@ -128,7 +128,9 @@ void Store::publish(const Patience& patience, int attempts_max) {
 }
 
 void Store::sync(const Patience& patience) {
-  await_drafts();
+  if (!parts_->state.drafts.await_closing(patience)) {
+    throw Error(Fault::pending, "a mount has closed files that it hasn't queued yet; see its `gitkv status`");
+  }
   parts_->values.forget_failure();
   if (!parts_->read_only) parts_->state.outbox.retry_rejected();
   publish(patience);

@@ -136,8 +136,11 @@ void Tree::unlink(NodeId parent, std::string_view name) {
   if (const std::string_view directory = target.path ? parent_path(*target.path) : "";
       directory.empty() || volume_.store.find(volume_.store.bind(Key::directory(directory)).uuid())) {
     keep_open_versions(target.key.uuid());
-    if (volume_.store.find(target.key.uuid()))
-      volume_.store.release_draft(volume_.store.keep_draft(0, removal(target.key)));
+    if (const std::optional<Record> record = volume_.store.find(target.key.uuid())) {
+      Edit edit = removal(target.key);
+      edit.change.base = Base::of(record);
+      volume_.store.release_draft(volume_.store.keep_draft(0, std::move(edit)));
+    }
   } else {
     volume_.store.together([&] {
       remove_record(target.key);

@@ -15,7 +15,7 @@ void Watcher::run() {
     for (const std::shared_ptr<FileNode>& file : files) {
       try {
         refresh(file, stop_.patience());
-      } catch (const Error&) {
+      } catch (const std::exception&) {
         // A full disk, or a value out of reach: the next round tries again.
       }
     }

@@ -23,7 +23,7 @@ std::string password_in(std::string_view text, const std::string& origin) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
   if (!trim(text.substr(line.size())).empty()) throw bad("has more than one line");
   if (trim(line).empty()) throw bad("holds no password");
-  return std::string(trim(line));
+  return composed(trim(line));
 }
 
 PasswordSource from_file(const Path& file) {

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 #include <utf8cpp/utf8/core.h>
+#include <utf8proc.h>
 
 #include <array>
 #include <cstdlib>
 
 #include "engine/base/buffer.h"
+#include "engine/base/handle.h"
 
 namespace gitkv {
 namespace {
@@ -162,6 +164,12 @@ std::string lowercase(std::string_view text) {
 
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(utf8::starts_with_bom(text.begin(), text.end()) ? sizeof utf8::bom : 0);
+}
+
+std::string composed(std::string_view text) {
+  const Handle<utf8proc_uint8_t, free> normal(
+      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(std::string(text).c_str())));
+  return normal ? reinterpret_cast<const char*>(normal.get()) : std::string(text);
 }
 
 bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }

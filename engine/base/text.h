@@ -50,6 +50,8 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
 }
 
 bool is_utf8(std::string_view text);
+/// UTF-8 text in Unicode's normal form C.
+std::string composed(std::string_view text);
 
 /// The environment variable's value; nothing if it is unset or empty.
 std::optional<std::string> environment(const char* name);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,6 +37,31 @@ std::vector<Path> names_in(const Path& directory, std::string_view suffix) {
     if (item.path().native().ends_with(suffix)) paths.push_back(item.path());
   }
   return paths;
+}
+
+/// 0 if the file is missing.
+ino_t inode_of(const Path& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+/// Ours are links to the `journal`. Any other may be that of a git that is at work, and is given a while to go.
+void remove_abandoned(const std::vector<Path>& locks, const Path& journal) {
+  const auto remove = [](const Path& lock) {
+    if (unlink(lock.c_str()) != 0 && errno != ENOENT) throw_system_error("cannot remove " + printable(lock.native()));
+  };
+  const ino_t ours = inode_of(journal);
+  std::vector<std::pair<Path, ino_t>> others;
+  for (const Path& lock : locks) {
+    const ino_t inode = inode_of(lock);
+    if (inode == ours) remove(lock);
+    if (inode != ours && inode != 0) others.emplace_back(lock, inode);
+  }
+  Patience(std::chrono::seconds(2)).await([&] {
+    std::erase_if(others, [](const auto& other) { return inode_of(other.first) != other.second; });
+    return others.empty();
+  });
+  for (const auto& [lock, inode] : others) remove(lock);
 }
 
 void empty_journal(const File& journal) {
@@ -177,27 +203,27 @@ void LocalRepository::end_push(const FileLock& journal, size_t ref_count) const 
 }
 
 void LocalRepository::clear_ref_locks(std::string_view refs) const {
+  std::vector<Path> locks;
   while (!refs.empty()) {
     const std::string ref(take_until(refs, '\n'));
-    const Path lock = git_directory_ / (ref + ".lock");
-    if (ref.starts_with("refs/") && !contains(ref, "..") && unlink(lock.c_str()) != 0 && errno != ENOENT) {
-      throw_system_error("cannot remove " + printable(lock.native()));
-    }
+    if (ref.starts_with("refs/") && !contains(ref, "..")) locks.push_back(git_directory_ / (ref + ".lock"));
   }
+  remove_abandoned(locks, git_directory_ / kPushJournal);
 }
 
 void LocalRepository::clear_locks_of_dead_push(std::string_view refs) const {
   clear_ref_locks(refs);
   std::error_code ignored;
+  std::vector<Path> locks{git_directory_ / "HEAD.lock", git_directory_ / "packed-refs.new",
+                          git_directory_ / "packed-refs.lock"};
   if (contains(refs, kPackingMark)) {
     // Packing locks each ref in turn, whichever the push named.
     for (const auto& item : files::recursive_directory_iterator(git_directory_ / "refs", ignored)) {
-      if (item.path().extension() == ".lock") files::remove(item.path(), ignored);
+      if (item.path().extension() == ".lock") locks.push_back(item.path());
     }
   }
-  for (const char* name : {"HEAD.lock", "packed-refs.lock", "packed-refs.new", kPackDraft}) {
-    files::remove(git_directory_ / name, ignored);
-  }
+  remove_abandoned(locks, git_directory_ / kPushJournal);
+  files::remove(git_directory_ / kPackDraft, ignored);
   for (const auto& item : files::directory_iterator(git_directory_ / "objects/pack", ignored)) {
     const bool is_keep = item.path().extension() == ".keep";
     if (is_keep && File(item.path(), O_RDONLY).read_rest().starts_with(kKeptForPush)) files::remove(item, ignored);

@@ -41,7 +41,10 @@ std::optional<std::string> push_in_bulk(const LocalRepository& repository, std::
                                         const Pack& pack, const Receive& receive) {
   constexpr size_t kLeadingRefsMax = 2;
   // A deletion would have git want the lock of packed-refs.
-  const size_t leading = updates.size() <= kFewRefsMax ? updates.size() : updates[1].to ? kLeadingRefsMax : 1;
+  // And only a pack that we install is safe from a repack until our refs name it.
+  const size_t leading = updates.size() <= kFewRefsMax || pack.is_thin ? updates.size()
+                         : updates[1].to                               ? kLeadingRefsMax
+                                                                       : 1;
   std::optional<RefRewrite> rewrite;
   if (leading < updates.size()) {
     if (auto refusal = rewrite.emplace(repository.git_directory(), updates.subspan(leading)).prepare()) return refusal;

@@ -96,6 +96,8 @@ PackFile::Summary PackFile::summary(uint64_t offset) {
 }
 
 std::string PackFile::content(uint64_t offset) {
+  // A few bytes of delta can ask for gigabytes. No file of ours is this large.
+  constexpr uint64_t kDeltaResultBytesMax = 128 << 20;
   const std::vector<Item> chain = whole_chain_from(offset);
   if (chain.size() == 1) return inflate(chain[0]);
   auto link =
@@ -104,7 +106,7 @@ std::string PackFile::content(uint64_t offset) {
   Bytes base = known != bases_.end() ? known->second : std::make_shared<const std::string>(inflate(*link));
   while (true) {
     const Item& based_on = *link--;
-    std::optional<std::string> result = apply_delta(*base, inflate(*link), size_max_);
+    std::optional<std::string> result = apply_delta(*base, inflate(*link), std::min(size_max_, kDeltaResultBytesMax));
     require(result.has_value(), "a delta doesn't fit its base");
     if (link != chain.begin()) {
       base = std::make_shared<const std::string>(std::move(*result));

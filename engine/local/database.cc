@@ -183,7 +183,7 @@ void Database::sync() {
 
 uint64_t Database::version() {
   const std::optional<uint64_t> stable = stable_version();
-  return stable ? *stable : --unstable_versions_;
+  return stable ? *stable : ++unstable_versions_ << 32;
 }
 
 std::optional<uint64_t> Database::stable_version() const {

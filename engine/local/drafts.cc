@@ -16,14 +16,14 @@ constexpr Duration kClosingTimeMax = 500ms;
 
 std::string progress_note(const std::string& writer) { return "drafts of " + writer; }
 
-/// A note that says "SERIAL SERIAL@TIME...": all before the first serial is done with, but for those that follow it.
+/// A note that says "SERIAL NUMBER@TIME...": all before the serial is done with, but for the drafts that are held.
 struct Progress {
   explicit Progress(const std::optional<std::string>& note) {
     std::string_view rest = note ? std::string_view(*note) : "";
     through = parse_integer<uint64_t>(take_until(rest, ' ')).value_or(0);
     while (!rest.empty()) {
-      const uint64_t serial = parse_integer<uint64_t>(take_until(rest, '@')).value_or(0);
-      held[serial] = from_unix_milliseconds(parse_integer<int64_t>(take_until(rest, ' ')).value_or(0));
+      const uint64_t number = parse_integer<uint64_t>(take_until(rest, '@')).value_or(0);
+      held[number] = from_unix_milliseconds(parse_integer<int64_t>(take_until(rest, ' ')).value_or(0));
     }
   }
 
@@ -38,6 +38,11 @@ Edit edit_of(const Journal::Item& item, std::string_view bytes) {
 }  // namespace
 
 uint64_t Drafts::hold(uint64_t number, const Edit& edit) {
+  constexpr size_t kReleasedMax = 8192;
+  if (std::unique_lock lock(mutex_); released_.size() >= kReleasedMax) {
+    lock.unlock();
+    queue();
+  }
   const std::scoped_lock lock(mutex_);
   if (!journal_) journal_.emplace(directory_.journal(writer_), 1);
   if (number == 0) number = journal_->end();
@@ -47,16 +52,17 @@ uint64_t Drafts::hold(uint64_t number, const Edit& edit) {
 
 void Drafts::discard(uint64_t number) {
   if (const std::scoped_lock lock(mutex_); held_.erase(number) == 0) return;
-  queue(true);
+  try {
+    queue(true);
+  } catch (const Error&) {
+    // `tidy` notes it once the disk allows.
+  }
 }
 
 Entry Drafts::release(uint64_t number) {
-  constexpr size_t kReleasedMax = 8192;
   std::unique_lock lock(mutex_);
   const Key key = held_.at(number).item.change.key;
-  const bool is_behind = released_.size() >= kReleasedMax;
   lock.unlock();
-  if (is_behind) queue();
   const std::optional<Record> seen = find(key.uuid());
 
   lock.lock();
@@ -134,7 +140,7 @@ void Drafts::queue_as_they_come(const std::stop_token& stop) {
     try {
       queue();
       std::this_thread::sleep_for(10ms);
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       std::this_thread::sleep_for(100ms);  // `failure` has it.
     }
   }
@@ -187,8 +193,7 @@ std::optional<std::string> Drafts::failure() {
 
 std::string Drafts::progress() const {
   std::string note = std::to_string(journal_->end());
-  for (const auto& [number, draft] : held_)
-    note += fmt::format(" {}@{}", draft.item.serial, unix_milliseconds(draft.held_at));
+  for (const auto& [number, draft] : held_) note += fmt::format(" {}@{}", number, unix_milliseconds(draft.held_at));
   return note;
 }
 
@@ -219,7 +224,7 @@ void Drafts::recover(const std::string& writer) {
         superseded.insert(std::exchange(last->second, item.serial));
     });
     Journal::read(path, [&](const Journal::Item& item, const Edit& edit) {
-      if (!superseded.contains(item.serial) && (item.serial >= progress.through || progress.held.contains(item.serial)))
+      if (!superseded.contains(item.serial) && (item.serial >= progress.through || progress.held.contains(item.number)))
         outbox_.add({edit});
     });
     notes_.set(progress_note(writer), std::to_string(Journal::end_of(path)));
@@ -230,19 +235,22 @@ void Drafts::recover(const std::string& writer) {
   notes_.set(progress_note(writer), std::nullopt);
 }
 
-void Drafts::await_closing() {
+bool Drafts::await_closing(const Patience& patience) {
   const Time called = wall_time();
-  for (const std::string& writer : directory_.journal_writers()) {
+  return std::ranges::all_of(directory_.journal_writers(), [&](const std::string& writer) {
     const Path path = directory_.journal(writer);
     const uint64_t end = Journal::end_of(path);
-    Patience(kClosingTimeMax).await([&] {
+    return patience.await([&] {
       const Progress progress(notes_.get(progress_note(writer)));
+      if (progress.through < end) {
+        if (!directory_.is_present(writer)) recover(writer);
+        return !std::filesystem::exists(path);
+      }
       const Time recently = wall_time() - kClosingTimeMax;
-      return progress.through >= end && std::ranges::none_of(progress.held, [&](const auto& held) {
-               return held.second > recently && held.second <= called;
-             });
+      return std::ranges::none_of(progress.held,
+                                  [&](const auto& held) { return held.second > recently && held.second <= called; });
     });
-  }
+  });
 }
 
 }  // namespace gitkv::local

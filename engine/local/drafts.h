@@ -56,8 +56,8 @@ class Drafts {
 
   /// Queues all that is in the journals of processes that have died, or stopped their upkeep.
   void recover();
-  /// Gives each process a moment to queue the files that have just been closed.
-  void await_closing();
+  /// Waits for each process to queue the files that have been closed. False if the patience ran out first.
+  bool await_closing(const Patience& patience);
 
  private:
   struct Draft {

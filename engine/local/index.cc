@@ -65,6 +65,7 @@ Record read_record(const Database::Rows& rows, int column) {
 std::optional<log::Position> Index::position() { return notes_.position(kPositionNote); }
 
 void Index::set_position(const log::Position& position) {
+  safeguards_.unlearn();
   safeguards_.learn(position.head);
   notes_.set_position(kPositionNote, position);
 }

@@ -80,9 +80,7 @@ WriteId Outbox::add(std::vector<Edit> edits) {
 
 Entry Outbox::preview(const std::optional<Record>& seen, Change change, const std::optional<Value>& content) {
   const std::optional<Record> start = base_on(seen, change);
-  Entry after = changed(start, change, wall_time(), content);
-  check_xattr_size(after.xattrs);
-  return after;
+  return changed(start, change, wall_time(), content);
 }
 
 void Outbox::queue(const WriteId& write, Edit edit) {
@@ -91,7 +89,6 @@ void Outbox::queue(const WriteId& write, Edit edit) {
   const std::optional<Record> start = base_on(seen, edit.change);
   if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
   const Entry after = changed(start, edit.change, wall_time(), value_after_append(start, edit));
-  check_xattr_size(after.xattrs);
 
   Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
   if (seen && seen->queued) queued.previous = index_.last_change(uuid);
@@ -189,7 +186,7 @@ WriteId Outbox::add_exact(std::vector<Edit> edits, Time time) {
     for (Edit& edit : edits) {
       const std::optional<Entry> published = index_.published(edit.change.key.uuid());
       start_afresh(published, edit.change, time);
-      check_xattr_size(changed(published, edit.change, wall_time()).xattrs);
+
       if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
       insert({.write = write, .change = std::move(edit.change), .queued_at = wall_time(), .exact = true});
     }

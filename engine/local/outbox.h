@@ -44,7 +44,7 @@ class Outbox {
 
   /// Queues one write, and shows its effect in the index. Removing a key whose creation is still unsent cancels both.
   WriteId add(std::vector<Edit> edits);
-  /// What a key will be once a change to it is queued, but for others' appends. Throws if it can't be.
+  /// What a key will be once a change to it is queued, but for others' appends.
   static Entry preview(const std::optional<Record>& seen, Change change, const std::optional<Value>& content);
   /// `time` is the one that its conditions were judged at.
   WriteId add_exact(std::vector<Edit> edits, Time time);

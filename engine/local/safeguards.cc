@@ -6,6 +6,8 @@ namespace gitkv::local {
 namespace {
 
 constexpr std::string_view kKeysNote = "keys";
+/// Empty if there were none.
+constexpr std::string_view kConfirmedKeysNote = "confirmed keys";
 
 }  // namespace
 
@@ -29,6 +31,18 @@ void Safeguards::learn(const log::Head& head) {
                                     " since this machine last read it; restore the repository's log");
   }
   if (head.keys) notes_.set(kKeysNote, head.keys->encode());
+}
+
+void Safeguards::learn_for_now(const log::Head& head) {
+  if (!notes_.get(kConfirmedKeysNote)) notes_.set(kConfirmedKeysNote, notes_.get(kKeysNote).value_or(""));
+  learn(head);
+}
+
+void Safeguards::unlearn() {
+  const std::optional<std::string> confirmed = notes_.get(kConfirmedKeysNote);
+  if (!confirmed) return;
+  notes_.set(kKeysNote, confirmed->empty() ? std::nullopt : confirmed);
+  notes_.set(kConfirmedKeysNote, std::nullopt);
 }
 
 void Safeguards::learn(const Entry& entry) {

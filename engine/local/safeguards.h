@@ -15,6 +15,9 @@ class Safeguards {
   /// Throws Fault::damaged unless the head has the keys that we know, or later ones.
   void learn(const log::Head& head);
   void learn(const Entry& entry);
+  /// As `learn`, for a head that only a cache vouches for; `unlearn` takes that back.
+  void learn_for_now(const log::Head& head);
+  void unlearn();
   /// For a key that has been seen encrypted, the serial that an `off` must pass.
   std::optional<uint64_t> retired_serial(const Uuid& uuid);
   /// For a new store in the place of the old.

@@ -29,7 +29,7 @@ void StaleView::extend(ObjectId from, const log::Slice& slice, const std::string
   };
   state_.database.transact([&] {
     if (shown().value_or(log::Position()).commit != from) return;
-    state_.safeguards.learn(slice.tip().head);
+    state_.safeguards.learn_for_now(slice.tip().head);
     if (slice.is_whole()) {
       index.show_unlogged({});
       index.for_each_published([&](const Entry& entry) { show(Entry(entry.key)); });
@@ -44,6 +44,7 @@ void StaleView::drop() {
   if (!state_.notes.get(kSourceNote)) return;
   state_.database.transact([&] {
     state_.index.show_unlogged({});
+    state_.safeguards.unlearn();
     state_.notes.set(kPositionNote, std::nullopt);
     state_.notes.set(kSourceNote, std::nullopt);
   });

@@ -43,7 +43,7 @@ serve_ssh() {
   git -C project commit -q --allow-empty -m code
   STORE=$HOME/project REPO=$HOME/project/.git
   round_trip
-  is "$(in_repo for-each-ref --format='%(refname:short)' | grep -v ^gitkv | xargs)" "trunk $(gitkv uuid k)"
+  is_packed || is "$(in_repo for-each-ref --format='%(refname:short)' | grep -v ^gitkv | xargs)" "trunk $(gitkv uuid k)"
 }
 
 @test "HTTP with a token" {

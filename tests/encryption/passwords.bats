@@ -22,6 +22,8 @@ load encryption
   without_password mount_on n "password_file=password"
   holds n/k value
   run -1 grep horse /proc/mounts
+  GITKV_NEW_PASSWORD=$'caf\u00e9' on m passwd
+  is "$(GITKV_PASSWORD=$'cafe\u0301' fresh get k)" value
   printf 'one\ntwo\n' >password
   GITKV_PASSWORD_FILE=password without_password fails_with "more than one line" fresh get k
 }

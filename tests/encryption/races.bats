@@ -47,6 +47,7 @@ load encryption
   without_password fails_with "with the password" on m sync
   on m sync
   is "$(fresh ls | xargs) $(fresh get value) $(fresh stat expiry --json | jq .expires)" "expiry rewritten value $MARKER null"
+  on n sync
   is "$(fresh get "$(fresh conflicts --json | jq -r .path)")" "$MARKER"
   nowhere "$MARKER"
 }

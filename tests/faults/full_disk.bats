@@ -101,3 +101,23 @@ complains_of_space() { complains m " full" || complains m "No space left on devi
   gitkv -s m sync
   is "$(fresh get k)" x
 }
+
+@test "with no room for the local state, removing an open file and a crash leave the store readable" {
+  mount_on m
+  gitkv -s m sync --all
+  exec 5>m/held
+  printf x >&5
+  printf y >m/closed
+  exec 6>m/unqueued
+  printf z >&6
+  touch control/full-state
+  rm m/held
+  exec 5>&- 6>&-
+  holds m/old x
+  crash m
+  fusermount3 -uz m
+  is "$(on m get old)" x
+  rm control/full-state
+  on m sync
+  is "$(fresh get closed) $(fresh get unqueued)" "y z"
+}

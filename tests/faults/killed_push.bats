@@ -109,3 +109,19 @@ is_repaired() {
   on m sync
   is_repaired "a=old b=old c=old count=5 doomed=old "
 }
+
+@test "the lock of a plain git that is at work is left alone" {
+  fresh init
+  fresh put k old
+  lock=$REPO/$(branch_of k).lock
+  in_repo rev-parse "$(branch_of k)" >"$lock"
+  # It ends as git does, by renaming the lock, once our push has been refused.
+  hook "touch '$HOME/pushed'; cat >/dev/null"
+  background on m put k ours
+  eventually test -e pushed
+  sleep 0.3
+  mv "$lock" "${lock%.lock}"
+  wait $!
+  is "$(fresh get k)" ours
+  repo_is_sound
+}
