@@ -38,9 +38,17 @@ void set_default_branch(const Address& address, const std::string& branch, const
 
 }  // namespace
 
+void require_copyable(const Address& store, const Address& destination) {
+  if (destination.text == store.text) throw Error(Fault::invalid, "that is the store itself; name an empty repository");
+  const bool both_take_tokens = store.scheme == Address::Scheme::http && destination.scheme == Address::Scheme::http;
+  if (both_take_tokens && lowercase(store.host) != lowercase(destination.host) && environment("GITKV_TOKEN")) {
+    throw Error(Fault::invalid, "GITKV_TOKEN would go to both " + store.host + " and " + destination.host +
+                                    "; unset it and use git's credential helpers, or copy by way of a local path");
+  }
+}
+
 Copied copy(Store& store, const Address& destination, const Observer& observer, const Patience& patience) {
-  if (destination.text == store.address().text)
-    throw Error(Fault::invalid, "that is the store itself; name an empty repository");
+  require_copyable(store.address(), destination);
   Source source(store, observer);
   Destination target(destination, store.id(), source.depot, source.parts.state, observer);
   git::Refs found;

@@ -14,6 +14,10 @@ struct Copied {
   uint64_t bytes_sent = 0;
 };
 
+/// Throws Fault::invalid if the two are the same, or if one host would be sent the other's token. Ask before either is
+/// contacted.
+void require_copyable(const Address& store, const Address& destination);
+
 /// Copies the store's repository as of one revision, with its history and its other branches, to an empty repository,
 /// or goes on with a copy that was cut short. A local one is made if it is missing. It only reads the store, needs no
 /// password, and sends nothing that no ref reaches.

@@ -21,6 +21,7 @@ void send_queue(Invocation& invocation, Store& store) {
 void run_copy(Invocation& invocation) {
   const Address destination = as_usage([&] { return Address::parse(invocation.line.arguments[0]); });
   Store& store = invocation.local_store();
+  move::require_copyable(store.address(), destination);
   const Patience patience = invocation.patience_if_asked();
   store.refresh(patience);
   send_queue(invocation, store);

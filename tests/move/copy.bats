@@ -115,6 +115,21 @@ is_copied_to() {
   is_copied_to flaky.git
 }
 
+@test "it waits out a limit on the rate of pushes" {
+  serve_github
+  github_fault push '{limit: 3, window: 3}'
+  destination=$STORE STORE=$HOME/store.git REPO=$HOME/store.git
+  on m copy "$destination"
+  is_copied_to "$(github_path ann/store)"
+}
+
+@test "one host's token isn't shown to another" {
+  serve_github
+  run -3 on m copy "${STORE/127.0.0.1/localhost}"
+  has "$output" 'GITKV_TOKEN would go to both'
+  is "$(github_requests fetch)" 0
+}
+
 @test "killed after any push, it is no store to anybody, and another machine finishes it as the store is by then" {
   start_github
   export GITKV_TOKEN=admin-token
@@ -139,6 +154,18 @@ is_copied_to() {
   is "$(STORE=gh:ann/last fresh get greeting)" hello
   fresh copy gh:ann/last
   is_copied_to "$(github_path ann/last)"
+}
+
+@test "values that were sent ahead aren't sent again" {
+  import_keys 30 30000
+  serve_github
+  in_repo config receive.maxInputSize 200000
+  destination=$REPO STORE=$HOME/store.git REPO=$HOME/store.git
+  held '^11 ' copy gh:ann/store
+  kill_held
+  run -0 on r copy gh:ann/store --json
+  is_copied_to "$destination"
+  (($(jq .bytes_sent <<<"$output") < 700000))
 }
 
 @test "another store can't go on with a copy" {

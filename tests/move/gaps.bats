@@ -145,6 +145,32 @@ SWAPPED='-new-.*"name":"store"'
   is "$(fresh get journal | xargs) $(fresh ls | xargs)" '1 2 3 4 greeting journal k1 k2 k3 k4'
 }
 
+@test "a 404 between the renames is no empty store" {
+  held "$RENAMED" rotate
+  on m get greeting
+  github_fault all '{status: 404}'
+  is "$(on m get greeting)" hello
+  run -3 on m get missing
+  run -4 on m put later queued --timeout 1s
+  for command in init ls 'get greeting' "mount $HOME/n"; do
+    # shellcheck disable=SC2086
+    run -3 fresh $command
+  done
+  github_fault all
+  release
+  on m sync
+  is "$(fresh get later)" queued
+}
+
+@test "with the old repository deleted by hand after the swap, it still thaws" {
+  held "$SWAPPED" rotate
+  kill_held
+  rm -r github/repositories/ann/store-old-*
+  as_admin fresh rotate
+  on m put after thaw
+  is "$(repositories) $(in_repo tag)" 'store.git '
+}
+
 @test "writers, direct and relayed, and readers that run throughout lose nothing, and never see an empty store" {
   load ../serve/serve
   start_server p
