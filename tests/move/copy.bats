@@ -1,4 +1,5 @@
 # gitkv copy
+# shellcheck disable=SC2016
 
 load move
 

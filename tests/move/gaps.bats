@@ -1,4 +1,5 @@
 # What others see of a rotation, and what becomes of one that is cut short.
+# shellcheck disable=SC2016
 
 load move
 
@@ -193,7 +194,7 @@ SWAPPED='-new-.*"name":"store"'
     background repeat $name $name
     loops+=($!)
   done
-  for round in 1 2; do
+  for _ in 1 2; do
     for name in direct relayed; do
       PATIENCE=120 eventually grep -q "^$(($(wc -l <$name.results) + 1)) " $name.results
     done

@@ -35,10 +35,10 @@ held() {
   fi
   rm -f gate/{held,changes}
   echo "$1" >gate/hold
-  local store=$STORE
-  [[ $STORE != "$GITHUB"/* ]] || store=gh:ann/store
+  local named=$STORE
+  [[ $STORE != "$GITHUB"/* ]] || named=gh:ann/store
   background env GITKV_GITHUB_URL="$(<gate/url)" GITKV_TOKEN=admin-token GITKV_STATE_DIR="$HOME/state-r" \
-    gitkv -s "$store" "${@:2}" >held.log 2>&1
+    gitkv -s "$named" "${@:2}" >held.log 2>&1
   HELD=$!
   PATIENCE=120 eventually is_held_or_ended
   [[ -e gate/held ]]
