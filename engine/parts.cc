@@ -80,6 +80,12 @@ void Parts::noting(std::string_view note, const std::function<void()>& exchange)
       error = Error(Fault::unreachable, "the store at " + printable(remote.address().text) +
                                             " is missing; put it back, or start afresh with `gitkv init`");
     }
+    if (const auto position = state.index.position();
+        error.fault() == Fault::no_store && position && position->head.frozen) {
+      // A rotation is between its two renames.
+      error =
+          Error(Fault::unreachable, "the repository is missing for now, and " + *log::freeze_notice(position->head));
+    }
     // A caller's haste says less than the failure before it did.
     const bool is_news =
         error.fault() != Fault::interrupted && !(error.fault() == Fault::timed_out && state.notes.get(note));
