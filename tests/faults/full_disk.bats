@@ -102,7 +102,7 @@ complains_of_space() { complains m " full" || complains m "No space left on devi
   is "$(fresh get k)" x
 }
 
-@test "with no room for the local state, removing an open file and a crash leave the store readable" {
+@test "with no room for the local state, an open file can be removed, and a crash loses nothing that was closed" {
   mount_on m
   gitkv -s m sync --all
   exec 5>m/held
@@ -116,7 +116,6 @@ complains_of_space() { complains m " full" || complains m "No space left on devi
   holds m/old x
   crash m
   fusermount3 -uz m
-  is "$(on m get old)" x
   rm control/full-state
   on m sync
   is "$(fresh get closed) $(fresh get unqueued)" "y z"

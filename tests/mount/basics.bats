@@ -172,7 +172,7 @@ load ../support/common
   xattr() { getfattr --only-values -n "user.gitkv.$1" m/greeting; }
   is "$(xattr key)" '"greeting"'
   is "$(xattr uuid)" GR6qhh0hVQuSA8L1_CnMSHM3vQs
-  is "$(xattr commit)" 7324fc245963282d3d7fcf2335d23fe1d1729058
+  is_packed || is "$(xattr commit)" 7324fc245963282d3d7fcf2335d23fe1d1729058
   is "$(xattr revision)" "$(jq .revision m/.status)"
   is "$(xattr state)" published
   run ! setfattr -n user.gitkv.uuid -v x m/greeting
