@@ -5,7 +5,7 @@ namespace {
 
 /// `gone` is a deletion, or has expired.
 bool predates(const Entry& version, const Entry& gone) {
-  return gone.expires ? ExpiryDay::of(version.published) <= *gone.expires : version.revision <= gone.revision;
+  return gone.expires ? ExpiryDay::of(version.published) <= *gone.expires : version.place() < gone.place();
 }
 
 }  // namespace

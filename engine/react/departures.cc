@@ -1,14 +1,16 @@
 #include "engine/react/departures.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace gitkv::react {
 
 using namespace std::chrono_literals;
 
-void Departures::add(std::vector<Entry> entries) {
-  for (Entry& entry : entries) {
+void Departures::add(Store::News news, Instant asked) {
+  asked_ = asked;
+  for (Entry& entry : news.entries) {
     if (collection_of(rules_, entry) == nullptr) {
       note_backup(entry);
       continue;
@@ -19,8 +21,9 @@ void Departures::add(std::vector<Entry> entries) {
     if (entry.exists() || entry.derived) {
       ready_.push_back(std::move(entry));
     } else {
-      const Instant since = now() - std::max<Duration>(0s, wall_time() - entry.published);
-      held_.emplace(uuid, Held{std::move(entry), since});
+      // The writer's clock may be behind ours, so it is believed only about the time before we followed the log.
+      const Duration age = news.is_whole ? std::max<Duration>(0s, wall_time() - entry.published) : 0s;
+      held_.emplace(uuid, Held{std::move(entry), asked - age});
     }
   }
 }
@@ -38,7 +41,7 @@ void Departures::note_backup(const Entry& entry) {
 std::vector<Entry> Departures::release() {
   std::erase_if(held_, [&](const auto& each) {
     const Held& held = each.second;
-    const bool is_due = now() - held.since >= span_for(held.deletion);
+    const bool is_due = asked_ - held.since >= span_for(held.deletion);
     if (is_due) ready_.push_back(held.deletion);
     return is_due;
   });
@@ -59,9 +62,22 @@ bool Departures::is_waiting() const {
   return std::ranges::any_of(held_, [&](const auto& each) { return span_for(each.second.deletion) == grace_; });
 }
 
-Revision Departures::passed_through(Revision reached) const {
-  for (const auto& [uuid, held] : held_) reached = std::min(reached, {held.deletion.revision.number - 1});
-  return reached;
+std::map<Uuid, Revision> Departures::held_after() const {
+  std::map<Uuid, Revision> revisions;
+  for (const auto& [uuid, held] : held_) revisions[uuid] = {held.deletion.revision.number - 1};
+  return revisions;
+}
+
+std::vector<Entry> Departures::stand_ins(Store& store, const Patience& patience) const {
+  std::vector<Entry> entries;
+  if (held_.empty()) return entries;
+  const History history = store.history(patience);
+  for (const auto& [uuid, held] : held_) {
+    const std::vector<Entry> versions = history.versions(uuid);
+    const auto deletion = std::ranges::lower_bound(versions, held.deletion.place(), {}, &Entry::place);
+    if (deletion != versions.begin()) entries.push_back(*std::prev(deletion));
+  }
+  return entries;
 }
 
 }  // namespace gitkv::react

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "engine/react/content.h"
@@ -12,7 +13,8 @@ class Departures {
  public:
   Departures(const Rules& rules, Duration grace) : rules_(rules), grace_(grace) {}
 
-  void add(std::vector<Entry> entries);
+  /// Takes the answer to a look at the log that began at `asked`. Only a look shows that a key is still absent.
+  void add(Store::News news, Instant asked);
   /// The changes to documents that may be acted on by now. Each key's come in order.
   std::vector<Entry> release();
 
@@ -20,13 +22,15 @@ class Departures {
   [[nodiscard]] bool is_save(const Entry& deletion, const Entry& next) const;
   /// Whether a deletion is held that will be released within the grace.
   [[nodiscard]] bool is_waiting() const;
-  /// The last revision up to `reached` of which nothing is held.
-  [[nodiscard]] Revision passed_through(Revision reached) const;
+  /// For each key whose deletion is held, the revision before that.
+  [[nodiscard]] std::map<Uuid, Revision> held_after() const;
+  /// What those keys were before, which they still count as.
+  [[nodiscard]] std::vector<Entry> stand_ins(Store& store, const Patience& patience) const;
 
  private:
   struct Held {
     Entry deletion;
-    /// When it was published, by our own steady clock.
+    /// Since when the key is known to be absent.
     Instant since;
   };
 
@@ -35,6 +39,7 @@ class Departures {
 
   const Rules& rules_;
   Duration grace_;
+  Instant asked_;
   std::vector<Entry> ready_;
   std::unordered_map<Uuid, Held> held_;
   /// For each backup that an editor has made by renaming, the key that it was.

@@ -120,18 +120,20 @@ class Reactor {
   }
 
   void look(const Patience& patience) {
+    const Instant asked = now();
     Store::News news = store_.news(bookmark_, patience);
     next_look_ = now() + poll_interval_;
     if (news.is_whole) {
       Resumption start = session_ ? session_->resumption() : first_resumption(news);
       session_.emplace(store_, rules_, options_, std::move(start), lock_.has_value());
     }
-    session_->hear(std::move(news));
+    session_->hear(std::move(news), asked);
   }
 
   [[nodiscard]] Resumption first_resumption(const Store::News& news) const {
     Resumption start = saved_.store_id == news.store_id ? saved_ : Resumption{news.store_id};
-    if (options_.triggers_since) start.triggers = {std::min(*options_.triggers_since, news.revision)};
+    if (options_.triggers_since)
+      start.triggers = {std::min(*options_.triggers_since, news.revision), {}, ExpiryDay::of(wall_time())};
     return start;
   }
 

@@ -37,7 +37,7 @@ void Repairer::recall_erased(const Resumption& resumption, DocumentSet& changed)
     if (document.entry || document.key().size() > kKeyBytesMax) return;
     Entry deletion(store_.bind(Key::from_string(document.key())));
     if (!std::ranges::binary_search(resumption.targets, deletion.key.uuid())) return;
-    deletion.revision = resumption.repaired;
+    deletion.revision = resumption.repaired.next();
     document.entry = std::move(deletion);
     changed.insert(&document);
   });

@@ -29,6 +29,8 @@ Resumption Resumption::load(const Path& path) {
     } else if (word == "behind") {
       const Uuid key = uuid();
       loaded.triggers.behind[key] = revision();
+    } else if (word == "day") {
+      loaded.triggers.day = {required(parse_integer<int64_t>(line))};
     } else if (word == "store") {
       loaded.store_id = required(from_hex(line));
     } else {
@@ -41,7 +43,7 @@ Resumption Resumption::load(const Path& path) {
 }
 
 void Resumption::save(const Path& path) const {
-  std::string text = fmt::format("store {}\n", to_hex(store_id));
+  std::string text = fmt::format("store {}\nday {}\n", to_hex(store_id), triggers.day.number);
   text += fmt::format("reached {} {} {}\n", repaired.number, triggers.through.number, rules);
   for (const auto& [uuid, done] : triggers.behind) text += fmt::format("behind {} {}\n", uuid.text(), done.number);
   for (const Uuid& uuid : targets) text += fmt::format("target {}\n", uuid.text());

@@ -14,6 +14,8 @@ struct TriggerProgress {
   Revision through;
   /// except that for these keys they have only got this far.
   std::map<Uuid, Revision> behind;
+  /// For the other keys they have also run for all that had expired by this day.
+  ExpiryDay day;
 
   bool operator==(const TriggerProgress&) const = default;
 };

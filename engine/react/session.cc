@@ -23,7 +23,8 @@ std::vector<const Entry*> latest_of(const std::vector<Entry>& entries) {
 }  // namespace
 
 Session::Session(Store& store, const Rules& rules, const Options& options, Resumption start, bool runs_triggers)
-    : options_(options),
+    : store_(store),
+      options_(options),
       fingerprint_(rules.fingerprint),
       resumption_(std::move(start)),
       departures_(rules, options.grace),
@@ -31,14 +32,13 @@ Session::Session(Store& store, const Rules& rules, const Options& options, Resum
   if (runs_triggers) triggers_.emplace(store, rules, options);
 }
 
-void Session::hear(Store::News news) {
+void Session::hear(Store::News news, Instant asked) {
   heard_ = news.revision;
-  departures_.add(std::move(news.entries));
+  heard_on_ = ExpiryDay::of(wall_time() - (now() - asked));
+  departures_.add(std::move(news), asked);
 }
 
 bool Session::act(const Patience& patience) {
-  // The listing has no earlier version to stand in for a key that may be in the middle of a save.
-  if (!has_resumed_ && departures_.is_waiting() && now() < created_ + options_.grace) return false;
   take_inbox(patience);
   if (repairer_.settle(patience)) {
     resend_backoff_.reset();
@@ -61,9 +61,8 @@ bool Session::act(const Patience& patience) {
 
 void Session::take_inbox(const Patience& patience) {
   std::ranges::move(departures_.release(), std::back_inserter(inbox_));
-  const std::vector<const Entry*> latest = latest_of(inbox_);
   if (has_resumed_) {
-    repairer_.take(latest, patience);
+    repairer_.take(latest_of(inbox_), patience);
     // Under a steady stream of changes there is always more to do, and yet each lot of them gets done.
     if (sent_at_ && !repairer_.tally.was_overtaken && repairer_.pending().empty()) report_consistency(*sent_at_);
     repairer_.tally.was_overtaken = false;
@@ -73,12 +72,23 @@ void Session::take_inbox(const Patience& patience) {
       if (!entry.derived && !behind_since_) behind_since_ = entry.published;
     }
   } else {
-    repairer_.resume(latest, resumption_, patience);
-    if (triggers_) triggers_->resume(latest, resumption_.triggers, departures_, patience);
-    has_resumed_ = true;
+    resume(patience);
   }
+  if (triggers_) triggers_->expire(heard_on_);
   inbox_ = {};
-  taken_ = departures_.passed_through(heard_);
+  taken_by_key_ = {heard_, departures_.held_after(), heard_on_};
+  taken_ = heard_;
+  for (const auto& [uuid, revision] : taken_by_key_.behind) taken_ = std::min(taken_, revision);
+}
+
+void Session::resume(const Patience& patience) {
+  // The listing has only a deletion for a key that is in the middle of a save.
+  const std::vector<Entry> stand_ins = departures_.stand_ins(store_, patience);
+  inbox_.insert(inbox_.end(), stand_ins.begin(), stand_ins.end());
+  const std::vector<const Entry*> latest = latest_of(inbox_);
+  repairer_.resume(latest, resumption_, patience);
+  if (triggers_) triggers_->resume(latest, resumption_.triggers, departures_, patience);
+  has_resumed_ = true;
 }
 
 void Session::report_consistency(Time reached) {
@@ -100,7 +110,7 @@ void Session::require_success() {
 
 const Resumption& Session::resumption() {
   if (!has_resumed_) return resumption_;
-  if (triggers_) resumption_.triggers = triggers_->progress(taken_);
+  if (triggers_) resumption_.triggers = triggers_->progress(taken_by_key_);
   if (repairer_.is_consistent() && inbox_.empty() &&
       (resumption_.repaired != taken_ || resumption_.rules != fingerprint_)) {
     resumption_.repaired = taken_;

@@ -13,7 +13,8 @@ class Session {
   /// Without `runs_triggers`, it only repairs.
   Session(Store& store, const Rules& rules, const Options& options, Resumption start, bool runs_triggers);
 
-  void hear(Store::News news);
+  /// `asked` is when the look began that brought it.
+  void hear(Store::News news, Instant asked);
   /// Acts on all that it has heard. Returns whether it sent repairs, which the log should now show.
   bool act(const Patience& patience);
 
@@ -26,8 +27,10 @@ class Session {
 
  private:
   void take_inbox(const Patience& patience);
+  void resume(const Patience& patience);
   void report_consistency(Time reached);
 
+  Store& store_;
   const Options& options_;
   std::string fingerprint_;
   Resumption resumption_;
@@ -35,13 +38,15 @@ class Session {
   Repairer repairer_;
   std::optional<Triggers> triggers_;
 
-  Instant created_ = now();
   bool has_resumed_ = false;
   Revision heard_;
+  ExpiryDay heard_on_;
   /// What has been released, and not yet taken in.
   std::vector<Entry> inbox_;
   /// All changes up to this revision have been taken in.
   Revision taken_;
+  /// The same, key by key.
+  TriggerProgress taken_by_key_;
 
   Backoff resend_backoff_{std::chrono::seconds(1), std::chrono::minutes(1)};
   Instant resend_at_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "engine/react/trigger_command.h"
 
@@ -44,21 +45,54 @@ void Triggers::resume(const std::vector<const Entry*>& latest, const TriggerProg
     std::erase_if(versions, [&](const Entry& version) { return version.place() >= last->place(); });
     versions.push_back(*last);
     for (auto version = versions.begin(); version != versions.end(); ++version) {
-      if (version->revision <= done_through(*last)) {
-        const std::scoped_lock lock(mutex_);
-        lanes_[last->key.uuid()].seen = *version;
-      } else if (std::next(version) == versions.end() || !departures.is_save(*version, *std::next(version))) {
-        add(*version);
+      const auto next = std::next(version);
+      if (version->revision > done_through(*last)) {
+        if (next == versions.end() || !departures.is_save(*version, *next)) add(*version);
+        continue;
       }
+      const ExpiryDay day =
+          next == versions.end() ? progress.day : std::min(progress.day, ExpiryDay::of(next->published));
+      const bool was_seen_to_expire = version->has_expired_by(day) && !progress.behind.contains(last->key.uuid());
+      const Entry seen = was_seen_to_expire ? Entry(last->key) : *version;
+      foresee_expiry(seen);
+      const std::scoped_lock lock(mutex_);
+      lanes_[last->key.uuid()].seen = seen;
     }
   }
 }
 
 void Triggers::add(const Entry& version) {
   if (!has_triggers(version)) return;
+  const auto expiry = expiries_.find(version.key.uuid());
+  if (expiry != expiries_.end() && expiry->second.expires < ExpiryDay::of(version.published))
+    enqueue(expiry->second, expiry->second.revision);
+  enqueue(version, {version.revision.number - 1});
+  foresee_expiry(version);
+}
+
+void Triggers::foresee_expiry(const Entry& version) {
+  expiries_.erase(version.key.uuid());
+  if (!version.exists() || !version.expires) return;
+  Entry& deletion = expiries_.emplace(version.key.uuid(), version.key).first->second;
+  deletion.revision = version.revision;
+  deletion.expires = version.expires;
+  expired_by_ = std::min(expired_by_, *version.expires);
+}
+
+void Triggers::expire(ExpiryDay today) {
+  if (today <= std::exchange(expired_by_, today)) return;
+  std::erase_if(expiries_, [&](const auto& each) {
+    const Entry& deletion = each.second;
+    const bool is_due = deletion.expires < today;
+    if (is_due) enqueue(deletion, deletion.revision);
+    return is_due;
+  });
+}
+
+void Triggers::enqueue(const Entry& version, Revision done_through) {
   const std::scoped_lock lock(mutex_);
   Lane& lane = lanes_[version.key.uuid()];
-  if (lane.versions.empty()) lane.done_through = {version.revision.number - 1};
+  if (lane.versions.empty()) lane.done_through = done_through;
   if (lane.awaits_repair && version.derived && version.exists()) lane.versions.pop_back();
   lane.versions.push_back(version);
   lane.awaits_repair = version.exists() && !version.derived;
@@ -160,11 +194,10 @@ size_t Triggers::stuck() {
   return stuck_.size();
 }
 
-TriggerProgress Triggers::progress(Revision added) {
+TriggerProgress Triggers::progress(TriggerProgress added) {
   const std::scoped_lock lock(mutex_);
-  TriggerProgress progress{added};
-  for (const Lane* lane : unfinished_) progress.behind[lane->versions.front().key.uuid()] = lane->done_through;
-  return progress;
+  for (const Lane* lane : unfinished_) added.behind[lane->versions.front().key.uuid()] = lane->done_through;
+  return added;
 }
 
 }  // namespace gitkv::react

@@ -28,6 +28,8 @@ class Triggers {
               const Patience& patience);
   /// Takes a document's next version. A user's waits for its repair, so that the command sees the two as one change.
   void add(const Entry& version);
+  /// Takes the end of each document whose last version has expired by `today`.
+  void expire(ExpiryDay today);
   /// Lets the versions that wait go as they are, but for those of the keys that are `being_repaired`.
   void release(const std::unordered_set<Uuid>& being_repaired);
   /// Starts the retries that are due.
@@ -37,8 +39,8 @@ class Triggers {
   bool is_busy();
   /// How many keys are held up by a command that is out of retries.
   size_t stuck();
-  /// Given that all versions up to `added` were.
-  TriggerProgress progress(Revision added);
+  /// Given how far versions and expiries were `added`.
+  TriggerProgress progress(TriggerProgress added);
 
  private:
   /// One key's changes.
@@ -60,6 +62,10 @@ class Triggers {
   };
 
   [[nodiscard]] bool has_triggers(const Entry& entry) const;
+  /// Notes the deletion that the log will never show, should the key's last version expire.
+  void foresee_expiry(const Entry& version);
+  /// If the key has no changes waiting, a restart would go on after `done_through`.
+  void enqueue(const Entry& version, Revision done_through);
   void activate(Lane& lane);
   void work();
   /// Runs the triggers that are left for `version`. Throws if one fails.
@@ -70,6 +76,9 @@ class Triggers {
   const Rules& rules_;
   const Options& options_;
   StopSignal stop_;
+  std::unordered_map<Uuid, Entry> expiries_;
+  /// None of those is due on this day.
+  ExpiryDay expired_by_;
 
   std::mutex mutex_;
   std::condition_variable wake_;

@@ -204,3 +204,52 @@ gitkv: posts/1: tags[] is left as written: it has a string where an array belong
   on r react rules.json --once
   doc_is posts/1 '.credits[1].person' null
 }
+
+@test "a reactor that starts in the middle of a save sees no deletion, and repeats no trigger" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "reverse": {"field": "posts"}, "on_delete": "cascade"}}},
+    "people/": {"triggers": [{"watch": ["name"], "run": ["sh", "-c", "cat >>events"]}]}}'
+  put people/ann '{"name": "Ann"}' posts/1 '{"author": {"_id": "ann"}}' posts/2 '{"author": {"_id": "ann"}}' && react
+  on m mv posts/2 posts/2~
+  react
+  doc_is people/ann '[.posts[]._id]' '["1","2"]'
+  on m mv people/ann people/ann~
+  put people/bob '{"name": "Bob"}'
+  react
+  react
+  doc_is posts/1 .author._id '"ann"'
+  on m rm people/ann~
+  react
+  is_absent posts/1
+  is "$(jq -r '"\(.old.name)>\(.new.name)"' events | xargs)" 'null>Ann null>Bob Ann>null'
+}
+
+@test "a writer whose clock is behind still has the grace" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "embed": ["name"], "on_delete": "cascade"}}}}'
+  put people/ann '{"name": "Ann"}' people/bob '{"name": "Bob"}' posts/1 '{"author": {"_id": "ann"}}'
+  shifted +2h start_reactor r --grace 1h
+  eventually doc_is posts/1 .author.name '"Ann"'
+  on m rm people/ann
+  put posts/marker '{"author": {"_id": "bob"}}'
+  eventually doc_is posts/marker .author.name '"Bob"'
+  doc_is posts/1 .author.name '"Ann"'
+}
+
+@test "old deletions don't hold up the start" {
+  rules '{"a/": {"generated": {"n": "1"}}}'
+  put a/1 '{}' a/2 '{}'
+  on m rm a/2
+  shifted +2h on r react rules.json --once --grace 1h --timeout 1m
+  doc_is a/1 .n 1
+}
+
+@test "a reference that follows the deletion dangles, even in the same revision" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "on_delete": "cascade"}}}}'
+  put people/ann '{}'
+  before=$(revision)
+  on m rm people/ann --no-wait
+  on m put posts/1 '{"author": {"_id": "ann"}}' --no-wait
+  on m sync
+  is "$(revision)" $((before + 1))
+  react
+  doc_is posts/1 .author._id '"ann"'
+}

@@ -114,3 +114,20 @@ titles_are() { is "$(jq -r '"\(.old.title)>\(.new.title)"' events | xargs)" "$1"
   eventually test -s events-second
   is "$(jq -r .new.title events-second)" new
 }
+
+@test "an expiry runs it once, and what is then written is new" {
+  watching '"watch": ["title"]'
+  script notify 'case $(tee event) in *\"new\":null*) [ -e works ] || exit 1;; esac; cat event >>events'
+  on m put posts/1 '{"title": "a"}' --ttl 1d
+  on m set posts/1 ttl=5d
+  shifted +3d react
+  titles_are 'null>a'
+  run -3 shifted +7d react
+  touch works
+  shifted +7d react
+  shifted +8d react
+  titles_are 'null>a a>null'
+  shifted +8d put posts/1 '{"title": "b"}'
+  shifted +8d react
+  titles_are 'null>a a>null null>b'
+}
