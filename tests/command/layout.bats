@@ -37,7 +37,7 @@ fill() {
 
 @test "a conversion that is cut short leaves readers working and writers queued, and can go on or back" {
   for layout in packed branches; do
-    REPO=$HOME/$layout.git STORE=$HOME/$layout.git
+    export REPO=$HOME/$layout.git STORE=$HOME/$layout.git
     fill
     before=$(record_refs | wc -l)
     # A push may have five refs, and only the first that deletes is taken.

@@ -1,6 +1,6 @@
 # What the tests of encryption share. The machines have the password, unless `without_password` says otherwise.
 
-MARKER=pl4intext-m4rker
+export MARKER=pl4intext-m4rker
 export GITKV_PASSWORD
 
 setup() {
@@ -25,6 +25,7 @@ not_in_state() { is "$(in_state "$1" )" ""; }
 # fails_with WORDS COMMAND...
 fails_with() {
   run ! "${@:2}"
+  # shellcheck disable=SC2154
   has "$output" "$1"
 }
 write() { printf %s "$2" >"$1"; }

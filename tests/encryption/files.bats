@@ -18,7 +18,7 @@ load encryption
   sed -i s/two/three/ "m/$uuid"
   vim -N -u NONE -i NONE -es --cmd 'set backupskip= updatecount=1' -c "normal o$MARKER vim" -c preserve -c 'sleep 600m' -c wq m/open/k
   tr v V <m/open/k >m/open/scratch
-  cat m/open/k | cat >m/open/k.tmp
+  cat <m/open/k | cat >m/open/k.tmp
   on m sync
   mv m/open/scratch m/open/k
   mv m/open/k m/open/plain
@@ -190,7 +190,7 @@ load encryption
   on m put secret "$MARKER"
   on m put --plain open text
   on m export all.jsonl
-  REPO=$HOME/second.git STORE=$HOME/second.git
+  export REPO=$HOME/second.git STORE=$HOME/second.git
   without_password on m init
   without_password fails_with "gitkv passwd" on m import all.jsonl
   on m passwd

@@ -59,7 +59,7 @@ load encryption
   for name in held by-hand; do on m set open/$name encrypt=on; done
   mount_on m
   write m/open/by-hand "$MARKER"
-  cat m/open/by-hand | cat >m/open/by-hand.bak
+  cat <m/open/by-hand | cat >m/open/by-hand.bak
   exec 7<>m/open/held
   echo "$MARKER" >&7
   on n rm open/held

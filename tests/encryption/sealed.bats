@@ -8,7 +8,7 @@ fill() {
   setfattr -n "user.$MARKER" -v "$MARKER xattr" "$1/$MARKER-directory/b"
   ln -s "$MARKER-target" "$1/$MARKER-link"
 }
-describe() { (cd "$1" && find . -mindepth 1 -printf '%p %y %m %l\n' | sort && find . -type f | sort | xargs getfattr -d | grep -v gitkv | grep =); }
+describe() { (cd "$1" && find . -mindepth 1 -printf '%p %y %m %l\n' | sort && find . -type f | sort | xargs getfattr -d | grep -v gitkv | grep '='); }
 
 @test "a sealed store works like any other, and keeps names, modes and xattrs from the repository and the disk" {
   on m init --encrypt
