@@ -91,6 +91,7 @@ TS
   github_store public
   on m put --json-key '{"id": 7}' seven
   js <<<"is(await (await import('./user.mjs')).read(env.STORE), 'seven');"
+  github_fault raw '{down: true}'
   start_gateway "MAIN=$HOME/worker.js"
   is "$(curl -sS "$WORKER" -d "$STORE")" seven
 }

@@ -15,7 +15,8 @@ Date.now = () => realNow() + shiftMs;
 
 // Unless $HEDGE is set no source is ever late, so that which are asked doesn't depend on the machine's load.
 const realSetTimeout = setTimeout;
-globalThis.setTimeout = (call, ms, ...rest) => realSetTimeout(call, call.name === 'startNext' && !env.HEDGE ? 60_000 : ms, ...rest);
+globalThis.setTimeout = (call, ms, ...rest) =>
+  realSetTimeout(call, call.name === 'startNext' && !env.HEDGE ? 60_000 : ms, ...rest);
 
 Object.assign(globalThis, client, {
   assert,

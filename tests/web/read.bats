@@ -197,6 +197,7 @@ JS
     is(await store.expiry('k'), null);
     await fails(store.set(new Uuid('GR6qhh0hVQuSA8L1_CnMSHM3vQs'), 'v'), 'invalid');
     await fails(new Store({ server: env.URL, token: 'false' }).get('k'), 'refused', /token is wrong/);
+    await fails(new Store({ server: env.STORE }).get('k'), 'unreachable', /not as gitkv serve does/);
     await sh('go_offline');
     const answer = await store.get('key-1');
     is([answer.text, answer.stale], ['1', true]);

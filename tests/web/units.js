@@ -71,15 +71,27 @@ test('what would silently become another key is refused', () => {
 
 test('only a path has directories above it, besides the top', () => {
   assert.deepEqual(directoriesAbove('"a/b/c"'), ['"a/b"/', '"a"/', '""/']);
-  for (const text of ['"a"', '"a//b"', '"a/../b"', '"a/"', '["a/b"]']) assert.deepEqual(directoriesAbove(text), ['""/']);
+  for (const text of ['"a"', '"a//b"', '"a/../b"', '"a/"', '["a/b"]'])
+    assert.deepEqual(directoriesAbove(text), ['""/']);
 });
 
 test('a repository may be named as people copy it', () => {
-  for (const name of ['gh:ann/store', ' ann/store\n', 'https://github.com/ann/store.git', 'https://www.github.com/ann/store/']) {
+  for (const name of [
+    'gh:ann/store',
+    ' ann/store\n',
+    'https://github.com/ann/store.git',
+    'https://www.github.com/ann/store/',
+  ]) {
     assert.equal(locate(name).raw, 'https://raw.githubusercontent.com/ann/store');
   }
   assert.equal(locate('https://git.example/ann/store').api, 'https://git.example/api/v3/repos/ann/store');
-  for (const name of [undefined, 'store', 'ann/..', 'git@github.com:ann/store', 'https://github.com/ann/store/tree/main']) {
+  for (const name of [
+    undefined,
+    'store',
+    'ann/..',
+    'git@github.com:ann/store',
+    'https://github.com/ann/store/tree/main',
+  ]) {
     assert.throws(() => locate(name), invalid(/gh:OWNER\/REPO/));
   }
 });
@@ -119,5 +131,8 @@ test('memory forgets what was used least recently', () => {
   for (const name of ['a', 'b']) recent.set(name, name, 1000);
   recent.get('a');
   recent.set('c', 'c', 1000);
-  assert.deepEqual([...'abc'].map((name) => recent.get(name)), ['a', undefined, 'c']);
+  assert.deepEqual(
+    [...'abc'].map((name) => recent.get(name)),
+    ['a', undefined, 'c'],
+  );
 });

@@ -15,7 +15,8 @@ function run(command) {
 export async function startUpstash() {
   const token = 'token-of-upstash';
   const server = createServer(async (request, response) => {
-    if (request.headers.authorization !== `Bearer ${token}`) return response.writeHead(401).end('{"error":"Unauthorized"}');
+    if (request.headers.authorization !== `Bearer ${token}`)
+      return response.writeHead(401).end('{"error":"Unauthorized"}');
     if (`${request.method} ${request.url}` !== 'POST /pipeline') return response.writeHead(400).end();
     response.end(JSON.stringify((await json(request)).map(run)));
   });

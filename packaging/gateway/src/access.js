@@ -16,7 +16,9 @@ const TOKEN_TRUST_MS = 86_400_000;
  */
 export const scopeOf = (address, isPublic) => `${isPublic ? 'public' : 'private'} ${address.git.toLowerCase()}`;
 
-/** One request's way into one repository. GitHub alone says who may read it, and the gateway's own token has no part. */
+/**
+ * One request's way into one repository. GitHub alone says who may read it, and the gateway's own token has no part.
+ */
 export class Access {
   #address;
   #shelf;
@@ -24,7 +26,10 @@ export class Access {
   #token;
   #maxAgeMs;
   #wantedAgeMs;
-  /** What this request has heard from GitHub, so that it asks nothing twice. @type {Map<string, ReturnType<typeof lookUp>>} */
+  /**
+   * What this request has heard from GitHub, so that it asks nothing twice.
+   * @type {Map<string, ReturnType<typeof lookUp>>}
+   */
   #heard = new Map();
   /** The ids of the logins that it has refused meanwhile. @type {Set<string>} */
   #refused = new Set();
@@ -32,7 +37,8 @@ export class Access {
   /**
    * @param {import('../../js/src/github.js').Address} address
    * @param {{ shelf: import('./shelf.js').Shelf, blocklist: import('./blocklist.js').Blocklist, token?: string,
-   *   maxAgeMs: number, wantedAgeMs: number }} request `wantedAgeMs` is the client's limit, and the other the gateway's.
+   *   maxAgeMs: number, wantedAgeMs: number }} request `wantedAgeMs` is the client's limit, and the other the
+   * gateway's.
    */
   constructor(address, { shelf, blocklist, token, maxAgeMs, wantedAgeMs }) {
     this.#address = address;
@@ -61,7 +67,10 @@ export class Access {
     throw notFound();
   }
 
-  /** A branch's commit, or null, and how old that answer is. @param {string} branch @returns {Promise<{ value: string | null, ageMs: number }>} */
+  /**
+   * A branch's commit, or null, and how old that answer is.
+   * @param {string} branch @returns {Promise<{ value: string | null, ageMs: number }>}
+   */
   async branch(branch) {
     const { login } = await this.admit();
     const name = `branch ${scopeOf(this.#address, login === ANONYMOUS)} ${branch}`;

@@ -10,7 +10,10 @@ function networkOf(address) {
   if (address.includes('.')) return address;
   const [head, tail = []] = address.split('::').map((half) => half.split(':').filter(Boolean));
   const groups = [...head, ...Array(Math.max(0, 8 - head.length - tail.length)).fill('0'), ...tail];
-  return groups.slice(0, 4).map((group) => parseInt(group, 16)).join(':');
+  return groups
+    .slice(0, 4)
+    .map((group) => parseInt(group, 16))
+    .join(':');
 }
 
 /** Counts the refused tokens from one address, and blocks it once too many come with no long gap between them. */

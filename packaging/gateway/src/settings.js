@@ -10,7 +10,10 @@ import { Refusal } from './refusal.js';
 export function readSettings(environment) {
   const variable = (/** @type {string} */ name) => String(environment[name] ?? '').trim();
   /** @type {string[]} */
-  const repositories = variable('REPOSITORIES').toLowerCase().match(/[^\s,;]+/g) ?? [];
+  const repositories =
+    variable('REPOSITORIES')
+      .toLowerCase()
+      .match(/[^\s,;]+/g) ?? [];
   if (repositories.length === 0 || !repositories.every((name) => /^[\w-]+\/([\w.-]+|\*)$/.test(name))) {
     throw new Refusal(500, "set the gateway's variable REPOSITORIES to those that it serves, as: ann/store, my-org/*");
   }
@@ -22,7 +25,8 @@ export function readSettings(environment) {
   }
   return {
     /** @param {string} owner @param {string} repo */
-    serves: (owner, repo) => [`${owner}/${repo}`, `${owner}/*`].some((name) => repositories.includes(name.toLowerCase())),
+    serves: (owner, repo) =>
+      [`${owner}/${repo}`, `${owner}/*`].some((name) => repositories.includes(name.toLowerCase())),
     maxAgeMs: minutes * 60_000,
     host: baseUrl(variable('GITHUB_URL') || 'https://github.com', "the gateway's variable GITHUB_URL"),
     ownToken: variable('GITHUB_TOKEN') || undefined,

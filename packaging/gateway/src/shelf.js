@@ -10,7 +10,8 @@ export const YEAR_SECONDS = 31_536_000;
 const memory = new Recent(32 << 20);
 
 /**
- * What the gateway keeps: in this isolate's memory, and in the data centre's cache where there is one. Either may forget.
+ * What the gateway keeps: in this isolate's memory, and in the data centre's cache where there is one. Either may
+ * forget.
  * The cache is a named one, which no request from outside can reach.
  */
 export class Shelf {
@@ -28,7 +29,10 @@ export class Shelf {
     return memory.get(name) ?? (await this.#cache.match(this.#urlOf(name)))?.body ?? undefined;
   }
 
-  /** A stream goes only to the cache, and so is never in memory. @param {string} name @param {Bytes | ReadableStream} content */
+  /**
+   * A stream goes only to the cache, and so is never in memory.
+   * @param {string} name @param {Bytes | ReadableStream} content
+   */
   async keep(name, content) {
     if (content instanceof Uint8Array) memory.set(name, content, content.length);
     const headers = { 'cache-control': `max-age=${YEAR_SECONDS}` };
@@ -36,7 +40,8 @@ export class Shelf {
   }
 
   /**
-   * The newest note of that name, however old, and its age. The cache is asked unless memory has one that is young enough.
+   * The newest note of that name, however old, and its age. The cache is asked unless memory has one that is young
+   * enough.
    * @param {string} name @param {number} maxAgeMs @returns {Promise<{ value: any, ageMs: number } | undefined>}
    */
   async note(name, maxAgeMs) {
@@ -54,7 +59,10 @@ export class Shelf {
     return note && { value: note.value, ageMs: Math.max(1, Date.now() - note.time) };
   }
 
-  /** An answer that was overtaken on its way is dropped. @param {string} name @param {unknown} value @param {number} time When it was true. */
+  /**
+   * An answer that was overtaken on its way is dropped.
+   * @param {string} name @param {unknown} value @param {number} time When it was true.
+   */
   async jot(name, value, time) {
     const kept = memory.get(name);
     if (!kept || JSON.parse(textOf(kept)).time <= time) await this.keep(name, utf8(JSON.stringify({ value, time })));

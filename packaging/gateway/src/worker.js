@@ -13,7 +13,9 @@ import { Shelf, YEAR_SECONDS } from './shelf.js';
 const BRANCH = String.raw`refs/heads/(?<branch>gitkv(?:-[a-z]+)?|[\w-]{27})`;
 const FILE = String.raw`(?:head|tail|manifest|keys?)\.json|(?:value|times)\.txt|(?:changes|latest/\d{1,9})\.tsv|receipts\.jsonl`;
 /** Only what a store has, so that it serves no other content of the repository. */
-const ROUTE = new RegExp(String.raw`^/(?<owner>[\w-]+)/(?<repo>[\w.-]+)/(?:${BRANCH}|(?<commit>[0-9a-f]{40})/(?<path>${FILE}))$`);
+const ROUTE = new RegExp(
+  String.raw`^/(?<owner>[\w-]+)/(?<repo>[\w.-]+)/(?:${BRANCH}|(?<commit>[0-9a-f]{40})/(?<path>${FILE}))$`,
+);
 
 /** Any page may ask, since no cookie admits anyone. No answer is of a type that a browser would run. */
 const ON_EVERY_ANSWER = {
@@ -64,7 +66,9 @@ async function answer({ method, url, headers }, environment) {
   if (branch) {
     const { value, ageMs } = await access.branch(branch);
     if (!value) throw notFound();
-    return new Response(`${value}\n`, { headers: { 'cache-control': 'no-store', age: String(Math.ceil(ageMs / 1000)) } });
+    return new Response(`${value}\n`, {
+      headers: { 'cache-control': 'no-store', age: String(Math.ceil(ageMs / 1000)) },
+    });
   }
 
   const { login, isRecent } = await access.admit();

@@ -39,7 +39,10 @@ export class Catalog {
     return this.isSealed ? textOf(await this.keyring.decrypt(uuid, 'name', fromBase64(name))) : keyText;
   }
 
-  /** The entry of the nearest directory above a key that passes a test. @param {string} keyText @param {(entry: Entry) => unknown} test */
+  /**
+   * The entry of the nearest directory above a key that passes a test.
+   * @param {string} keyText @param {(entry: Entry) => unknown} test
+   */
   async nearestDirectory(keyText, test) {
     for (const directory of directoriesAbove(keyText)) {
       const entry = await this.log.find((await this.bind(directory)).uuid);

@@ -32,7 +32,8 @@ export async function changeFor(catalog, { key, bytes, ttl, expires }) {
 
 /**
  * What a publisher gives a new record in other stores, but can't without the password.
- * @param {import('./catalog.js').Catalog} catalog @param {string} keyText @param {string} uuid @param {number | null} [ttl]
+ * @param {import('./catalog.js').Catalog} catalog @param {string} keyText @param {string} uuid
+ * @param {number | null} [ttl]
  */
 async function sealedDefaults(catalog, keyText, uuid, ttl) {
   const inherited = async () => (await catalog.nearestDirectory(keyText, (entry) => entry.ttl !== undefined))?.ttl;

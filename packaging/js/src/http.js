@@ -18,7 +18,10 @@ export function baseUrl(text, option) {
   throw new GitkvError('invalid', `${option} must be an http or https URL with no login or query`);
 }
 
-/** fetch would quote a malformed token in its error. @param {string | undefined} token @returns {Record<string, string>} */
+/**
+ * fetch would quote a malformed token in its error.
+ * @param {string | undefined} token @returns {Record<string, string>}
+ */
 export function bearer(token) {
   if (!token) return {};
   if (/^\s*[!-~]+\s*$/.test(token)) return { authorization: `Bearer ${token.trim()}` };
@@ -32,7 +35,7 @@ export function bearer(token) {
 export async function readUpTo(response, bytesMax, onProgress) {
   const reader = response.body?.getReader();
   const chunks = [];
-  for (let size = 0, chunk; (chunk = (await reader?.read())?.value); ) {
+  for (let size = 0, chunk; (chunk = (await reader?.read())?.value);) {
     if ((size += chunk.length) > bytesMax) return void (await reader?.cancel());
     chunks.push(chunk);
     onProgress?.(chunk.length);
@@ -81,6 +84,17 @@ export function pauseMs({ status, headers }) {
 export function failureOf(who, reply) {
   const { status, bytes } = reply;
   const [, cause] = textOf(bytes).match(/"(?:error|message)": ?"((?:[^"\\]|\\.){1,400})/) ?? [];
-  const fault = status === 400 || status === 413 ? 'invalid' : status < 500 && !pauseMs(reply) ? 'refused' : 'unreachable';
+  const fault =
+    status === 400 || status === 413 ? 'invalid' : status < 500 && !pauseMs(reply) ? 'refused' : 'unreachable';
   return new GitkvError(fault, `${who} answered ${status}${cause ? `: ${cause.replace(/\\(.)/g, '$1')}` : ''}`);
+}
+
+/** What a successful answer holds; null if it is empty. @param {string} who @param {Reply} reply */
+export function jsonOf(who, reply) {
+  if (!reply.ok) throw failureOf(who, reply);
+  try {
+    return JSON.parse(textOf(reply.bytes) || 'null');
+  } catch {
+    throw new GitkvError('unreachable', `${who} didn't answer with JSON; check its URL`);
+  }
 }

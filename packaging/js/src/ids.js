@@ -1,8 +1,12 @@
 // The ids that Git gives to the objects of docs/format.md.
 
 import { fromHex, join, toBase64url, toHex } from './bytes.js';
+import { Recent } from './recent.js';
 
 const RECORD_DATE = 1735689600;
+
+/** Each takes three turns of WebCrypto, which would be most of a warm read. @type {Recent<string>} */
+const uuids = new Recent(1 << 20);
 
 /** @param {string} type @param {Uint8Array} content */
 async function objectId(type, content) {
@@ -21,7 +25,11 @@ export async function commitId(files, { parent = '', date = RECORD_DATE, message
 }
 
 /** @param {string} keyText */
-export const uuidOfText = async (keyText) => toBase64url(fromHex(await commitId({ 'key.json': await blobId(keyText) })));
+export async function uuidOfText(keyText) {
+  const uuid = uuids.get(keyText) ?? toBase64url(fromHex(await commitId({ 'key.json': await blobId(keyText) })));
+  uuids.set(keyText, uuid, uuid.length);
+  return uuid;
+}
 
 /** @param {string} keyText @param {string} blob */
 export const valueCommit = async (keyText, blob) => commitId({ 'key.json': await blobId(keyText), 'value.txt': blob });

@@ -48,7 +48,8 @@ export class Log {
   requireUnderstood() {
     const { format, features } = this.head;
     const unknown = format === 1 ? features.find((feature) => !FEATURES.includes(feature)) : `format ${format}`;
-    if (unknown) throw new GitkvError('damaged', `the store uses ${unknown}, which this client doesn't know; upgrade it`);
+    if (unknown)
+      throw new GitkvError('damaged', `the store uses ${unknown}, which this client doesn't know; upgrade it`);
   }
 
   /** A key's last entry, which may be a deletion. @param {string} uuid */

@@ -37,6 +37,7 @@ export class Lookout {
   /** From now on, nothing earlier is fresh. */
   outdate() {
     this.#outdatedAt = Date.now();
+    this.#asking = undefined;
   }
 
   /** The log as of `maxAgeMs` ago or later; or else the newest to be had, marked as stale. @param {number} maxAgeMs */

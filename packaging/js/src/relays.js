@@ -1,9 +1,8 @@
 // The three ways of docs/publishing.md to hand over a batch.
 
-import { textOf } from './bytes.js';
 import { GitkvError, refuseOthers } from './error.js';
 import { USER_AGENT } from './github.js';
-import { baseUrl, bearer, failureOf, request } from './http.js';
+import { baseUrl, bearer, jsonOf, request } from './http.js';
 
 /**
  * @typedef {{ workflow: { token: string, ref?: string } }
@@ -19,13 +18,14 @@ import { baseUrl, bearer, failureOf, request } from './http.js';
 
 const DISPATCH_CHARACTERS_MAX = 65_535;
 
-/** Posts a body, if there is one. @param {string} who @param {string} url @param {Record<string, string>} headers @param {string} [body] */
+/**
+ * Posts a body, if there is one.
+ * @param {string} who @param {string} url @param {Record<string, string>} headers @param {string} [body]
+ */
 async function call(who, url, headers, body, waitSeconds = 0) {
   const post = body && { method: 'POST', body, headers: { ...headers, 'content-type': 'application/json' } };
   const silenceMaxMs = 10_000 + 1000 * waitSeconds + (body?.length ?? 0) / 32;
-  const reply = await request(url, { headers, silenceMaxMs, ...post });
-  if (!reply.ok) throw failureOf(who, reply);
-  return JSON.parse(textOf(reply.bytes) || 'null');
+  return jsonOf(who, await request(url, { headers, silenceMaxMs, ...post }));
 }
 
 /** @param {string} api @param {{ token: string, ref?: string }} options @returns {Relay} */
@@ -36,7 +36,10 @@ function workflow(api, { token, ref, ...others }) {
   return {
     async send(batch) {
       if (JSON.stringify({ batch }).length > DISPATCH_CHARACTERS_MAX) {
-        throw new GitkvError('invalid', 'a workflow takes values of up to 44 KiB; publish through Redis or the webhook');
+        throw new GitkvError(
+          'invalid',
+          'a workflow takes values of up to 44 KiB; publish through Redis or the webhook',
+        );
       }
       ref ??= (await call('GitHub', api, headers)).default_branch;
       await call('the dispatch of gitkv-apply.yml', url, headers, JSON.stringify({ ref, inputs: { batch } }));

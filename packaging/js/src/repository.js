@@ -34,6 +34,7 @@ export class Repository {
    * @param {{ token?: string, gateway?: string, password?: string, storage: Storage | null }} options
    */
   constructor(address, { token, gateway, password, storage }) {
+    if (!globalThis.crypto?.subtle) throw new GitkvError('invalid', 'this needs WebCrypto; serve the page over https');
     this.#sources = new Sources(address, { token, gateway });
     this.#cache = new Cache(storage);
     this.#password = password;

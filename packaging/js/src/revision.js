@@ -53,7 +53,11 @@ export async function decodeRevision(files, expected) {
   const hasParent = head.revision > 1 && head.revision !== checkpointOf(head);
   const commit = await commitId(
     { ...(files.changes && { 'changes.tsv': await blobId(files.changes) }), 'head.json': await blobId(files.head) },
-    { parent: hasParent ? head.previous : '', date: FIRST_DATE + head.revision, message: `Revision ${head.revision}\n` },
+    {
+      parent: hasParent ? head.previous : '',
+      date: FIRST_DATE + head.revision,
+      message: `Revision ${head.revision}\n`,
+    },
   );
   if (expected && commit !== expected) throw new GitkvError('unreachable', `it lacks the right files of ${expected}`);
   return { commit, head, changes: files.changes };

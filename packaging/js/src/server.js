@@ -1,6 +1,5 @@
-import { textOf } from './bytes.js';
 import { GitkvError } from './error.js';
-import { baseUrl, bearer, failureOf, request } from './http.js';
+import { baseUrl, bearer, failureOf, jsonOf, request } from './http.js';
 import { canonical, Uuid } from './key.js';
 
 /**
@@ -28,12 +27,16 @@ export class Server {
     if (reply.status === 404) return freshness;
     if (!reply.ok) throw failureOf('the server', reply);
     const { headers, bytes } = reply;
-    const uuid = headers.get('gitkv-uuid');
-    if (!uuid) throw new GitkvError('unreachable', `${this.#url} is not gitkv serve`);
+    const uuid = headers.get('gitkv-uuid') ?? '';
     // The server takes a UUID that it doesn't know for a string key.
     if (key instanceof Uuid && uuid !== key.text) return freshness;
     const size = withValue ? bytes.length : Number(headers.get('content-length'));
-    const record = { uuid, size, revision: Number(headers.get('gitkv-revision')), expires: headers.get('gitkv-expires') };
+    const record = {
+      uuid,
+      size,
+      revision: Number(headers.get('gitkv-revision')),
+      expires: headers.get('gitkv-expires'),
+    };
     return { ...freshness, record, bytes };
   }
 
@@ -43,9 +46,8 @@ export class Server {
     const { reply: first, ...freshness } = await this.#read(path, maxAge, 'GET');
     /** @type {Listed[]} */
     const records = [];
-    for (let reply = first; ; ) {
-      if (!reply.ok) throw failureOf('the server', reply);
-      const page = JSON.parse(textOf(reply.bytes));
+    for (let reply = first; ;) {
+      const page = jsonOf('the server', reply);
       for (const { key, uuid, revision, size, expires = null } of page.records) {
         records.push({ key, uuid, revision, size, expires });
       }
@@ -78,9 +80,14 @@ export class Server {
   }
 
   /** @param {string} path @param {{ method?: string, headers?: object, body?: import('./bytes.js').Bytes }} init */
-  #ask(path, init) {
+  async #ask(path, init) {
     const silenceMaxMs = SILENCE_MAX_MS + (init.body?.length ?? 0) / 32;
-    return request(this.#url + path, { ...init, headers: { ...this.#login, ...init.headers }, silenceMaxMs });
+    const headers = { ...this.#login, ...init.headers };
+    const reply = await request(this.#url + path, { ...init, headers, silenceMaxMs });
+    // A proxy's page must pass for neither a value nor a missing key.
+    const isOurs = reply.headers.has('gitkv-uuid') || reply.headers.get('content-type')?.startsWith('application/json');
+    if (isOurs) return reply;
+    throw new GitkvError('unreachable', `${this.#url} answered ${reply.status}, but not as gitkv serve does`);
   }
 }
 

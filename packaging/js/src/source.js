@@ -28,7 +28,10 @@ export class Source {
     return this.#failures >= FAILURES_BEFORE_DEMOTION && Date.now() - this.#lastFailure < DEMOTION_MS;
   }
 
-  /** The answer; nothing if it has no such thing, or none for this token. @param {string} url @param {import('./http.js').Ask} ask */
+  /**
+   * The answer; nothing if it has no such thing, or none for this token.
+   * @param {string} url @param {import('./http.js').Ask} ask
+   */
   async get(url, ask) {
     if (Date.now() < this.#pausedUntil) throw new GitkvError('unreachable', `${this.name} has had too many requests`);
     try {

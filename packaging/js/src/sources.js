@@ -3,7 +3,7 @@
 import { fromBase64, textOf } from './bytes.js';
 import { GitkvError } from './error.js';
 import { USER_AGENT } from './github.js';
-import { baseUrl, bearer } from './http.js';
+import { baseUrl, bearer, jsonOf } from './http.js';
 import { blobId } from './ids.js';
 import { race } from './race.js';
 import { decodeRevision, readFiles } from './revision.js';
@@ -88,7 +88,7 @@ export class Sources {
     const [asOf, url] = [Date.now(), `${this.#address.api}/git/ref/heads/gitkv`];
     const headers = { accept: 'application/vnd.github+json' };
     const reply = await this.#rest.get(url, { signal, headers, cache: 'no-store' });
-    return reply && { commit: commitIn(JSON.parse(textOf(reply.bytes)).object.sha), asOf };
+    return reply && { commit: commitIn(jsonOf('the API', reply).object.sha), asOf };
   }
 
   /** @param {AbortSignal} signal */
@@ -136,7 +136,8 @@ export class Sources {
     const bytes = await race(
       healthyFirst([...byUrl, this.#rest]).map((source) => async (signal) => {
         const hint = isShared && source === this.#gateway ? '?lasting' : '';
-        const url = commit && source !== this.#rest ? source.urlOf(commit, path) : `${this.#address.api}/git/blobs/${blob}`;
+        const url =
+          commit && source !== this.#rest ? source.urlOf(commit, path) : `${this.#address.api}/git/blobs/${blob}`;
         const reply = await source.get(url + hint, { signal, bytesMax: size, referrerPolicy: 'no-referrer' });
         if (!reply || (await blobId(reply.bytes)) === blob) return reply?.bytes;
         throw new GitkvError('unreachable', `${source.name} sent wrong bytes`);
@@ -150,13 +151,15 @@ export class Sources {
   #strangersFor(uuid, { gateway = 'off', cdns = 'on' }) {
     const { owner, repo, isDotCom, git } = this.#address;
     const patterns = cdns === 'on' && isDotCom ? PUBLIC_CDNS : cdns.split(' ');
-    return [`${gateway}/{owner}/{repo}/{ref}/{path}`, patterns[fromBase64(uuid)[0] % patterns.length]].map((pattern) => {
-      if (!(git.startsWith('https:') ? /^https:\/\// : /^https?:\/\//).test(pattern)) return undefined;
-      const url = pattern.replaceAll('{owner}', owner).replaceAll('{repo}', repo);
-      const urlOf = (/** @type {string} */ ref, /** @type {string} */ path) =>
-        url.replaceAll('{ref}', ref).replaceAll('{path}', path);
-      if (!this.#strangers.has(url)) this.#strangers.set(url, new Source(url.split('/')[2], urlOf));
-      return this.#strangers.get(url);
-    });
+    return [`${gateway}/{owner}/{repo}/{ref}/{path}`, patterns[fromBase64(uuid)[0] % patterns.length]].map(
+      (pattern) => {
+        if (!(git.startsWith('https:') ? /^https:\/\// : /^https?:\/\//).test(pattern)) return undefined;
+        const url = pattern.replaceAll('{owner}', owner).replaceAll('{repo}', repo);
+        const urlOf = (/** @type {string} */ ref, /** @type {string} */ path) =>
+          url.replaceAll('{ref}', ref).replaceAll('{path}', path);
+        if (!this.#strangers.has(url)) this.#strangers.set(url, new Source(url.split('/')[2], urlOf));
+        return this.#strangers.get(url);
+      },
+    );
   }
 }

@@ -30,7 +30,8 @@ export class Writer {
     const sent = await sending;
     const deadline = Date.now() + 1000 * wait;
     for (let pauseMs = FIRST_PAUSE_MS; Date.now() < deadline; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
-      const verdict = this.#relay.await && (await this.#relay.await(sent.batch, (deadline - Date.now()) / 1000).catch(() => {}));
+      const verdict =
+        this.#relay.await && (await this.#relay.await(sent.batch, (deadline - Date.now()) / 1000).catch(() => {}));
       if (verdict) return this.#settle(sent, verdict);
       await new Promise((resolve) => setTimeout(resolve, Math.min(pauseMs, deadline - Date.now())));
       // It is on its way, so a source that fails now is no failure of the write.
