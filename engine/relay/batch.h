@@ -17,7 +17,13 @@ constexpr size_t kBatchChangesMax = 100'000;
 struct RelayedWrite : Write {
   /// When it was made, by its writer's clock. With one, it may be folded into the writes that follow within a second.
   std::optional<Time> time;
+  /// Of its `erasure_statement`, with its sequence number for a serial.
+  std::optional<std::string> signature;
 };
+
+/// What somebody with the password must sign for a write to erase plaintext versions; nothing if it erases none. It
+/// names the writer, so the signature is of no use for another write.
+std::optional<std::string> erasure_statement(const Write& write);
 
 /// Writes on their way to a publisher, in the order in which they must happen. docs/publishing.md gives the JSON.
 struct Batch {

@@ -233,12 +233,13 @@ void read_writes(const Members& top, Batch& batch) {
   size_t changes = 0;
   for (const JsonValue& json : top.list("writes")) {
     const Members members(json, fmt::format("write {}", batch.writes.size() + 1),
-                          {"writer", "sequence", "time", "changes"});
+                          {"writer", "sequence", "time", "signature", "changes"});
     RelayedWrite write{{read_id(members, default_writer), {}}};
     if (write.id.sequence <= std::exchange(last_sequence[write.id.writer], write.id.sequence))
       throw members.wants("sequence", "greater than that of the writer's write before it");
     if (const auto time = members.number("time", 0, unix_milliseconds(Time::max()) - 1))
       write.time = from_unix_milliseconds(*time);
+    write.signature = members.parsed("signature", "base64", parse_box);
     if ((changes += members.list("changes").size()) > kBatchChangesMax)
       throw Error(Fault::too_large, fmt::format("the batch has over {} changes; split it", kBatchChangesMax));
     for (const JsonValue& change : members.list("changes")) {

@@ -106,6 +106,16 @@ std::string encode(const Change& change, const std::map<ObjectId, Bytes>& conten
 
 }  // namespace
 
+std::optional<std::string> erasure_statement(const Write& write) {
+  std::string keys;
+  for (const Change& change : write.changes) {
+    if (!change.erases_plaintext) continue;
+    keys += " " + change.key.uuid().text();
+    if (change.renamed_from) keys += "<" + change.renamed_from->text();
+  }
+  return keys.empty() ? std::optional<std::string>() : "erase " + write.id.writer + keys;
+}
+
 std::string encode_write(const RelayedWrite& write, const std::map<ObjectId, Bytes>& contents) {
   std::vector<std::string> changes;
   changes.reserve(write.changes.size());
@@ -113,6 +123,7 @@ std::string encode_write(const RelayedWrite& write, const std::map<ObjectId, Byt
   ObjectWriter object;
   write_id(write.id, object);
   if (write.time) object.number("time", unix_milliseconds(*write.time));
+  if (write.signature) object.text("signature", to_base64(*write.signature));
   object.raw("changes", array_of(changes));
   return object.finish();
 }

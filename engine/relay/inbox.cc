@@ -101,7 +101,8 @@ std::optional<publish::Proposal> Inbox::propose(const log::Head& head, Plan& pla
                              {.past = true, .only = {{uuid}}}, patience);
     return std::ranges::count(history.entries(), value, &Entry::value) != 0;
   };
-  const Records records{[&](const Uuid& uuid) { return index.published(uuid); }, has_had, head.keys.has_value()};
+  const Records records{[&](const Uuid& uuid) { return index.published(uuid); }, has_had,
+                        head.keys ? &*head.keys : nullptr};
   sizer_.set_most(publish::HostLimits::of(parts_.remote.address()).changes_per_push(head));
   plan = plan_revision(parcels_, ledger_, records,
                        {.changes = sizer_.size(), .folds = !head.keys || parts_.vault.if_writable()});

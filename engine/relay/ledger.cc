@@ -8,7 +8,7 @@ namespace gitkv::relay {
 
 void Ledger::catch_up(git::Remote& remote, const log::Position& tip, const Patience& patience) {
   if (reached_ && reached_->head.revision >= tip.head.revision) return;
-  const auto size = [&] { return sequences_.size() + refused_.size() + rejected_.size(); };
+  const auto size = [&] { return writers_.size() + refused_.size() + rejected_.size(); };
   // The log sheds old receipts, and so does a ledger that is read anew.
   constexpr size_t kGrowthMax = 200'000;
   if (size() > fresh_size_ + kGrowthMax) *this = {};
@@ -27,15 +27,21 @@ void Ledger::catch_up(git::Remote& remote, const log::Position& tip, const Patie
 }
 
 void Ledger::add(const log::Receipt& receipt) {
-  uint64_t& sequence = sequences_[receipt.writer];
-  sequence = std::max(sequence, receipt.sequence);
+  Progress& progress = writers_[receipt.writer];
+  progress = {std::max(progress.sequence, receipt.sequence), std::max(progress.revision, receipt.revision)};
   for (const uint64_t refused : receipt.refused) refused_.insert({receipt.writer, refused});
   for (const auto& [rejected, reason] : receipt.rejected) rejected_[{receipt.writer, rejected}] = reason;
 }
 
 bool Ledger::is_done(const WriteId& write) const {
-  const auto found = sequences_.find(write.writer);
-  return found != sequences_.end() && found->second >= write.sequence;
+  const auto found = writers_.find(write.writer);
+  return found != writers_.end() && found->second.sequence >= write.sequence;
+}
+
+bool Ledger::may_have_forgotten(const std::string& writer, Revision seen) const {
+  // An older run may have kept an earlier receipt of a writer whose last one is gone.
+  const auto found = writers_.find(writer);
+  return seen < complete_after_ && (found == writers_.end() || found->second.revision < complete_after_);
 }
 
 std::optional<std::string> Ledger::rejection(const WriteId& write) const {

@@ -21,16 +21,19 @@ class Ledger {
   [[nodiscard]] bool is_refused(const WriteId& write) const { return refused_.contains(write); }
   [[nodiscard]] std::optional<std::string> rejection(const WriteId& write) const;
   /// Whether the log may have had a receipt for `writer` after the revision `seen`, and dropped it.
-  [[nodiscard]] bool may_have_forgotten(const std::string& writer, Revision seen) const {
-    return seen < complete_after_ && !sequences_.contains(writer);
-  }
+  [[nodiscard]] bool may_have_forgotten(const std::string& writer, Revision seen) const;
 
  private:
+  struct Progress {
+    uint64_t sequence = 0;
+    Revision revision;
+  };
+
   std::optional<log::Position> reached_;
   Revision complete_after_;
   /// How large it was when it was last read whole.
   size_t fresh_size_ = 0;
-  std::unordered_map<std::string, uint64_t> sequences_;
+  std::unordered_map<std::string, Progress> writers_;
   std::set<WriteId> refused_;
   std::map<WriteId, std::string> rejected_;
 };

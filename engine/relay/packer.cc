@@ -22,6 +22,13 @@ size_t count_due(std::vector<Queued> queue, size_t changes, bool lingering) {
       .changes;
 }
 
+/// Without the password it goes unsigned, and the publisher's rejection tells the user what to do.
+void sign_erasure(RelayedWrite& write, crypto::Vault& vault) {
+  const std::optional<std::string> statement = erasure_statement(write);
+  if (const crypto::Vault::Keys keys = statement ? vault.if_open() : nullptr)
+    write.signature = keys->sign(*statement, write.id.sequence).tag;
+}
+
 class WriteEncoder {
  public:
   WriteEncoder(local::State& state, const Terms& terms) : state_(state), terms_(terms) {}
@@ -52,7 +59,7 @@ class WriteEncoder {
 
 }  // namespace
 
-Packed pack_next(local::State& state, const Terms& terms, local::ChangeId after, bool lingering) {
+Packed pack_next(local::State& state, crypto::Vault& vault, const Terms& terms, local::ChangeId after, bool lingering) {
   constexpr size_t kLookahead = 16;
   std::vector<Queued> queue;
   size_t due = 0;
@@ -79,6 +86,7 @@ Packed pack_next(local::State& state, const Terms& terms, local::ChangeId after,
       write.changes.push_back(queue[at].change);
     }
     if (follows_other_batch) break;
+    sign_erasure(write, vault);
     std::string encoded = encoder.encode(write);
     bytes += quoted_size(encoded) + 1;
     if (ends.empty() && (bytes > terms.batch_bytes_max || write.changes.size() > kBatchChangesMax))

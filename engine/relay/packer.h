@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/crypto/vault.h"
 #include "engine/local/state.h"
 #include "engine/relay/carrier.h"
 
@@ -21,6 +22,6 @@ struct Packed {
 ///
 /// It folds nothing, because a write must be the same in every batch that has it. And a change goes only with the
 /// queued changes before it on its key, so that none is applied on top of one that the host has rejected.
-Packed pack_next(local::State& state, const Terms& terms, local::ChangeId after, bool lingering);
+Packed pack_next(local::State& state, crypto::Vault& vault, const Terms& terms, local::ChangeId after, bool lingering);
 
 }  // namespace gitkv::relay

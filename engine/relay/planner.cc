@@ -1,5 +1,7 @@
 #include "engine/relay/planner.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <deque>
 #include <set>
@@ -14,6 +16,15 @@ using namespace std::chrono_literals;
 
 /// Writers and rejections in one revision. Their receipts are in its head, whose size readers limit.
 constexpr size_t kReceiptsMax = 2000;
+/// A write can't be split, and all its versions are in memory at once.
+constexpr uint64_t kWriteBytesMax = 512 << 20;
+
+/// Of an entry's xattrs, or of those that a change sets.
+uint64_t xattr_bytes(const auto& xattrs) {
+  uint64_t bytes = 0;
+  for (const auto& [name, value] : xattrs) bytes += name.size() + std::optional<std::string>(value).value_or("").size();
+  return bytes;
+}
 
 /// The writes as an outbox would have them, so that they are cut and folded in the same way.
 std::vector<local::Queued> as_queue(const Batch& batch, size_t start, size_t end) {
@@ -155,7 +166,7 @@ class Planner {
     });
   }
 
-  [[nodiscard]] std::optional<std::string> objection(const Parcel& parcel, const Write& write) const {
+  [[nodiscard]] std::optional<std::string> objection(const Parcel& parcel, const RelayedWrite& write) const {
     if (const auto known = parcel.rejections.find(write.id); known != parcel.rejections.end()) return known->second;
     std::map<Uuid, Xattrs> results;
     for (const Change& change : write.changes) {
@@ -163,7 +174,7 @@ class Planner {
         return "it names a value that it doesn't carry, and that the record doesn't have";
       const bool is_for_encryption = change.encrypt == true || change.erases_plaintext || change.key.is_sealed() ||
                                      change.value.value_or(Value()).is_encrypted();
-      if (is_for_encryption && !records_.have_password) return "it is encrypted, and the store has no password";
+      if (is_for_encryption && records_.keys == nullptr) return "it is encrypted, and the store has no password";
       if (change.xattrs.empty()) continue;
       const auto [result, is_new] = results.try_emplace(change.key.uuid());
       Xattrs& xattrs = result->second;
@@ -179,15 +190,47 @@ class Planner {
         return error.what();
       }
     }
-    return std::nullopt;
+    if (!may_erase(write)) return "only the password can erase plaintext versions; `gitkv sync` with it sends this";
+    if (weight_of(write) <= kWriteBytesMax) return std::nullopt;
+    return fmt::format("its versions come to over {} MiB, as each append makes a whole value; split it",
+                       kWriteBytesMax >> 20);
+  }
+
+  [[nodiscard]] bool may_erase(const RelayedWrite& write) const {
+    const std::optional<std::string> statement = erasure_statement(write);
+    return !statement || (write.signature && records_.keys != nullptr &&
+                          records_.keys->verify(*statement, {write.id.sequence, *write.signature}));
+  }
+
+  /// The bytes of the appended values and the xattrs in the versions that the write makes.
+  [[nodiscard]] uint64_t weight_of(const Write& write) const {
+    if (write.changes.size() == 1) return 0;  // One version is always small enough.
+    std::map<Uuid, std::pair<uint64_t, uint64_t>> sizes;
+    uint64_t weight = 0;
+    for (const Change& change : write.changes) {
+      const auto [found, is_new] = sizes.try_emplace(change.key.uuid());
+      auto& [value, xattrs] = found->second;
+      if (const std::optional<Entry> entry = is_new ? records_.find(change.key.uuid()) : std::nullopt) {
+        value = entry->value.size;
+        xattrs = xattr_bytes(entry->xattrs);
+      }
+      if (change.value) value = change.value->size;
+      if (change.append) weight += value += change.append->size();
+      weight += xattrs += xattr_bytes(change.xattrs);
+    }
+    return weight;
   }
 
   /// Returns the bytes that the write adds to the revision. Each append that isn't folded makes a whole new value.
   uint64_t touch(const RelayedWrite& write) {
     uint64_t bytes = 0;
     for (const Change& change : write.changes) {
-      Touch& touch = touched_[change.key.uuid()];
-      for (const auto& [name, value] : change.xattrs) touch.xattr_bytes += name.size() + value.value_or("").size();
+      const auto [found, is_new] = touched_.try_emplace(change.key.uuid());
+      Touch& touch = found->second;
+      // Each further version repeats them.
+      if (!is_new)
+        bytes += touch.xattr_bytes + xattr_bytes(records_.find(change.key.uuid()).value_or(Entry(change.key)).xattrs);
+      touch.xattr_bytes += xattr_bytes(change.xattrs);
       if (!change.xattrs.empty()) bytes += kXattrBytesMax / 16;
       if (change.value) bytes += touch.size.emplace(change.value->size);
       if (!change.append) continue;

@@ -13,7 +13,8 @@ struct Records {
   std::function<std::optional<Entry>(const Uuid&)> find;
   /// Whether the key's history has the value.
   std::function<bool(const Uuid&, const Value&)> has_had;
-  bool have_password = false;
+  /// Null if the store has no password.
+  const crypto::WrappedKeys* keys = nullptr;
 };
 
 /// The relayed writes for one revision.
@@ -36,8 +37,8 @@ struct Remainder {
 /// Takes as much as `limit` allows from `parcels`, oldest first: each write once, and after those that it follows. A
 /// batch stays in one revision unless it is too large for any. Parcels that must wait get `held_since`.
 ///
-/// A write that names a value which is neither carried nor in the store, or that would overfill a key's xattrs, is
-/// planned as a rejection.
+/// A write is planned as a rejection if it names a value which is neither carried nor in the store, would erase without
+/// a signature, would overfill a key's xattrs, or would take too much memory.
 Plan plan_revision(const Parcels& parcels, const Ledger& ledger, const Records& records, publish::BatchLimit limit);
 
 }  // namespace gitkv::relay

@@ -27,8 +27,8 @@ std::string over_limit(Strategy strategy) {
 }  // namespace
 
 Sender::Sender(local::State& state, const Address& address, read::LogFollower& follower, publish::Publisher& publisher,
-               std::optional<Strategy> chosen)
-    : state_(state), address_(address), follower_(follower), publisher_(publisher), chosen_(chosen) {}
+               crypto::Vault& vault, std::optional<Strategy> chosen)
+    : state_(state), address_(address), follower_(follower), publisher_(publisher), vault_(vault), chosen_(chosen) {}
 
 Strategy Sender::strategy() {
   if (always_pushes_) return Strategy::direct;
@@ -127,7 +127,7 @@ bool Sender::send_batch(Strategy strategy, Flight& flight, bool lingering, const
   const std::optional<log::Position> position = state_.index.position();
   if (!position) throw Error(Fault::no_store, "the store has no log to relay writes to; start one with `gitkv init`");
   const local::ChangeId sent_before = state_.outbox.sent_through();
-  const Packed packed = pack_next(state_, Terms::of(strategy), flight.through(), lingering);
+  const Packed packed = pack_next(state_, vault_, Terms::of(strategy), flight.through(), lingering);
   // Its turn comes once the writes before it are in.
   if (packed.too_large && flight.ends.empty()) {
     state_.outbox.reject(*packed.too_large, over_limit(strategy));

@@ -17,7 +17,7 @@ class Sender {
  public:
   /// Without a `chosen` strategy, the store's setting decides.
   Sender(local::State& state, const Address& address, read::LogFollower& follower, publish::Publisher& publisher,
-         std::optional<Strategy> chosen);
+         crypto::Vault& vault, std::optional<Strategy> chosen);
 
   [[nodiscard]] Strategy strategy();
   /// For a process that others relay to.
@@ -48,6 +48,7 @@ class Sender {
   const Address& address_;
   read::LogFollower& follower_;
   publish::Publisher& publisher_;
+  crypto::Vault& vault_;
   const std::optional<Strategy> chosen_;
   std::atomic<bool> always_pushes_ = false;
   /// The host won't let us push, and the store has the workflow.

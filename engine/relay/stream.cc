@@ -18,13 +18,9 @@ constexpr size_t kPageEntries = 32;
 constexpr Duration kIdleReadInterval = 1min;
 constexpr Duration kAssemblyWaitMax = 10min;
 
-}  // namespace
-
-void add_to_stream(Redis& redis, std::string_view store, std::string_view batch, const Patience& patience) {
-  const std::string name = stream_name(store);
-  const Redis::Command announcement{"PUBLISH", name, ""};
+void add_entries(Redis& redis, std::string_view name, std::string_view batch, const Patience& patience) {
   if (batch.size() <= kEntryBytesMax) {
-    redis.call({{"XADD", name, "*", "batch", batch}, announcement}, patience);
+    redis.call({{"XADD", name, "*", "batch", batch}}, patience);
     return;
   }
   const std::string whole = random_id();
@@ -33,7 +29,20 @@ void add_to_stream(Redis& redis, std::string_view store, std::string_view batch,
     const std::string_view part = batch.substr(at, kEntryBytesMax);
     redis.call({{"XADD", name, "*", "part", part, "of", whole, "at", std::to_string(at), "size", size}}, patience);
   }
-  redis.call({announcement}, patience);
+}
+
+}  // namespace
+
+void add_to_stream(Redis& redis, std::string_view store, std::string_view batch, const Patience& patience) {
+  const std::string name = stream_name(store);
+  add_entries(redis, name, batch, patience);
+  try {
+    redis.call({{"PUBLISH", name, ""}}, patience);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::denied) throw;
+    // The publisher will find the batch all the same, so its writer must not take it for unsent.
+    throw Error(Fault::unreachable, error.what());
+  }
 }
 
 StreamReader::StreamReader(const RedisAddress& address, std::string_view store, Receiver& receiver)

@@ -142,6 +142,96 @@ subscribers_are() { is "$(redis pubsub numsub "gitkv:$(store_id):$1" | tail -n 1
   value_of secret 'plain at first'
 }
 
+@test "only the password erases the plaintext past" {
+  for value in old new; do as_owner fresh put key "$value"; done
+  GITKV_PASSWORD='correct horse battery' as_owner fresh passwd
+  GITKV_PASSWORD='correct horse battery' send m set key encrypt=on
+  intercept
+  has_old_version() { in_repo rev-list --objects --all | grep -q "$(printf old | git hash-object --stdin)"; }
+
+  # One write has no signature, and the other has that of another write.
+  jq '{writer: "a-script", writes: [{}, (.writes[0] | {signature})]
+       | to_entries | map(.value + {sequence: (.key + 1), changes: [{key: "key", encryption: {erases_plaintext: true}}]})}' \
+    messages/1 >batch.json
+  has "$(jq '.writes[1].signature | type' batch.json)" string
+  as_owner fresh publisher batch.json
+  has_old_version
+
+  # A process with no password can't sign what it sends again.
+  GITKV_PASSWORD='correct horse battery' resend_soon
+  start_publisher
+  run -3 on m sync
+  has "$output" 'only the password can erase'
+  has_old_version
+  GITKV_PASSWORD='correct horse battery' on m sync
+  eventually publisher_is_idle
+  run ! has_old_version
+}
+
+@test "a write that is refused for its plaintext takes no other with it" {
+  export GITKV_PASSWORD='correct horse battery'
+  as_owner fresh passwd
+  as_owner fresh put key secret
+  jq -n '{writer: "a-script", writes: [{sequence: 1, time: 1, changes: [{key: "key", ttl: 172800}]},
+                                       {sequence: 2, time: 2, changes: [{key: "key", value: "planted"}]}]}' >batch.json
+  (unset GITKV_PASSWORD && as_owner fresh publisher batch.json)
+  value_of key secret
+  is "$(fresh stat key --json | jq -r .ttl)" 2d
+}
+
+@test "a writer hears of each refusal, however many are behind a checkpoint" {
+  for value in old new; do as_owner fresh put other "$value"; done
+  jq -nc 'range(300) | {key: "key-\(.)", value: "plain"}' >records.jsonl
+  send m import records.jsonl
+  GITKV_PASSWORD='correct horse battery' as_owner fresh passwd
+  start_publisher
+  eventually publisher_is_idle
+  as_owner fresh purge other
+  run -3 on m sync
+  is "$(on m status --json | jq '.rejected | length')" 300
+}
+
+@test "a relayed write that was refused after a switch to direct stays refused" {
+  background env GITKV_STATE_DIR="$HOME/state-m" gitkv -s "$STORE" put lock m --if-absent --timeout 2m
+  local writer=$!
+  eventually intercept
+  kill -9 "$writer"
+  as_owner fresh put lock owner
+  as_owner on m sync
+  as_owner fresh rm lock
+  as_owner fresh publisher messages/1
+  run -1 fresh get lock
+}
+
+@test "a relayed write that was rejected after a switch to direct is applied once" {
+  send m put key SECRET
+  intercept
+  reject_secrets
+  run -3 as_owner on m sync
+  has "$output" 'is a credential'
+  hook
+  as_owner fresh publisher messages/1
+  run -1 fresh get key
+  as_owner on m sync
+  value_of key SECRET
+}
+
+@test "a write that Redis took but would not announce is not said to be withdrawn" {
+  redis acl setuser default resetchannels
+  on m ls
+  run -4 on m put lock 1 --if-absent --timeout 5s
+  has "$output" 'the write was sent'
+}
+
+@test "a write whose versions would fill the memory is rejected" {
+  jq -nc '{writer: "a-script", writes: [
+    {sequence: 1, changes: [{key: "log", value: ("x" * 1000000)}, (range(600) | {key: "log", append: "y"})]},
+    {sequence: 2, changes: [{key: "other", value: "1"}]}]}' >batch.json
+  as_owner fresh publisher batch.json
+  has "$(in_repo show gitkv:head.json | jq -r '.receipts[0].rejected[0][1]')" 'over 512 MiB'
+  is "$(fresh ls)" other
+}
+
 @test "a sealed and packed store is published with no password" {
   export STORE=$HOME/sealed.git
   GITKV_PASSWORD='correct horse battery' as_owner fresh init --encrypt --layout packed

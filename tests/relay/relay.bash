@@ -33,6 +33,11 @@ revision() { in_repo show gitkv:head.json | jq .revision; }
 changes() { as_owner fresh watch --since 0 --timeout 1ms | cut -d ' ' -f 2- | xargs; }
 value_of() { is "$(fresh get "$1")" "$2"; }
 
+reject_secrets() {
+  # shellcheck disable=SC2016 # The hook expands it.
+  hook 'while read -r _ new _; do git grep -h -e SECRET "$new" 2>/dev/null && echo "is a credential" && exit 1; done; true'
+}
+
 # send MACHINE ARGUMENT...: queues a write, and hands it to the relay without waiting for more.
 send() { on "$@" --no-wait && on "$1" ls >/dev/null; }
 

@@ -142,7 +142,7 @@ a_condition_is_decided_when_it_is_applied() {
 }
 
 a_rejection_reaches_the_writer_and_blocks_no_other() {
-  hook 'while read -r _ new _; do git grep -h -e SECRET "$new" 2>/dev/null && echo "is a credential" && exit 1; done; true'
+  reject_secrets
   on m ls
   on m put --no-wait before 1
   on m put --no-wait token 'SECRET123'

@@ -21,7 +21,8 @@ run_workflow() {
 
 @test "the copy of the source is whole, and names its build in the cache" {
   cmake -S clone/.github/gitkv/source -B configured
-  is "$(jq length configured/compile_commands.json)" "$(($(find "$SOURCE"/{engine,fs,mount-tools} -name '*.cc' | wc -l) + 1))"
+  is "$(find configured -name 'unity_*.cxx' -exec cat {} + | grep -c '^#include')" \
+    "$(find "$SOURCE"/{engine,fs,mount-tools} -name '*.cc' | wc -l)"
 
   export GITHUB_ACTION_PATH=$HOME/clone/.github/gitkv GITHUB_OUTPUT=$HOME/output GITHUB_PATH=$HOME/path RUNNER_TEMP=$HOME
   for change in '' '' '# changed'; do
@@ -82,7 +83,7 @@ run_workflow() {
   echo more | tee -a large >>m/big
   mv m/big m/moved
   gitkv -s m sync
-  fresh get bigst | cmp - largest
+  fresh get largest | cmp - largest
   fresh get moved | cmp - large
 }
 

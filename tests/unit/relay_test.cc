@@ -1,8 +1,12 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <random>
 
+#include "engine/git/pack_reader.h"
+#include "engine/git/pack_writer.h"
 #include "engine/log/apply.h"
+#include "engine/log/run.h"
 #include "engine/relay/planner.h"
 #include "tests/unit/testing.h"
 
@@ -225,4 +229,19 @@ TEST_CASE("the receipts of countless writers are spread over revisions") {
   const Parcels parcels{parcel_of(encode_batch({}, writes))};
   CHECK(model.publish(parcels, 50'000) == 2000);
   CHECK(model.publish(parcels, 50'000) == 500);
+}
+
+TEST_CASE("a run sheds its oldest receipts before they are too large to read") {
+  log::History history{.first = {1}, .times = {Time()}};
+  for (uint64_t number = 1; number <= 30; ++number)
+    history.receipts.push_back({std::to_string(number), 1, {number}, {}, {{1, std::string(1 << 20, 'x')}}});
+  git::PackWriter pack;
+  const log::Run run = log::write_run(std::move(history), pack);
+  git::PackReader reader(std::filesystem::temp_directory_path());
+  reader.append(pack.finish().bytes);
+  reader.finish();
+  const log::Manifest manifest = log::decode_manifest(reader.blob(run.manifest, log::kFileBytesMax));
+  const auto kept = log::decode_receipts(reader.blob(manifest.receipts, log::kFileBytesMax / 4));
+  CHECK(kept.front().revision == manifest.receipts_after.next());
+  CHECK(kept.back().revision == Revision{30});
 }
