@@ -17,7 +17,7 @@ Parts::Parts(const Address& address, const Store::Options& options)
       roster(state, remote, options.read),
       vault(state, options.password),
       publisher(state, remote, follower, values, vault, {.revisions = options.checkpoint_revisions}),
-      sender(state, remote.address(), follower, publisher, options.strategy) {}
+      sender(state, remote.address(), follower, publisher, vault, options.strategy) {}
 
 void Parts::refresh(const Patience& patience) {
   noting(kReadErrorNote, [&] {

@@ -16,7 +16,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, latest, past, times, receipts, rece
 namespace {
 
 constexpr size_t kWritersMax = 1 << 16;
-constexpr size_t kRefusalsMax = 256;
+/// More than a writer has under way, since it takes a write whose refusal is gone for done.
+constexpr size_t kRefusalsMax = 1 << 16;
+/// Well within what readers take, however it is escaped.
+constexpr size_t kReceiptBytesMax = kFileBytesMax / 4;
 
 ObjectId section_tree(const std::vector<Shard>& shards, git::ObjectBuilder& objects) {
   std::vector<git::TreeItem> items;
@@ -27,26 +30,38 @@ ObjectId section_tree(const std::vector<Shard>& shards, git::ObjectBuilder& obje
   return objects.tree(std::move(items));
 }
 
+/// About the size of its line.
+size_t bytes_of(const Receipt& receipt) {
+  size_t bytes = 100 + receipt.writer.size() + 17 * receipt.refused.size();
+  for (const auto& [sequence, reason] : receipt.rejected) bytes += 24 + reason.size();
+  return bytes;
+}
+
 /// Leaves one receipt for each of the most recent writers.
 void compact_receipts(History& history) {
   std::map<std::string, Receipt> by_writer;
   for (Receipt& receipt : history.receipts) {
-    std::vector<uint64_t> refused = std::move(by_writer[receipt.writer].refused);
-    refused.insert(refused.end(), receipt.refused.begin(), receipt.refused.end());
-    if (refused.size() > kRefusalsMax) refused.erase(refused.begin(), refused.end() - kRefusalsMax);
-    receipt.refused = std::move(refused);
-    receipt.rejected.merge(by_writer[receipt.writer].rejected);
-    while (receipt.rejected.size() > kRefusalsMax) receipt.rejected.erase(receipt.rejected.begin());
-    by_writer[receipt.writer] = receipt;
+    Receipt& all = by_writer[receipt.writer];
+    all.refused.insert(all.refused.end(), receipt.refused.begin(), receipt.refused.end());
+    all.rejected.merge(receipt.rejected);
+    all = {receipt.writer, receipt.sequence, receipt.revision, std::move(all.refused), std::move(all.rejected)};
   }
   std::vector<Receipt>& kept = history.receipts;
   kept.clear();
-  for (auto& [writer, receipt] : by_writer) kept.push_back(std::move(receipt));
+  for (auto& [writer, all] : by_writer) {
+    if (all.refused.size() > kRefusalsMax) all.refused.erase(all.refused.begin(), all.refused.end() - kRefusalsMax);
+    while (all.rejected.size() > kRefusalsMax) all.rejected.erase(all.rejected.begin());
+    kept.push_back(std::move(all));
+  }
   std::ranges::sort(kept, {}, &Receipt::revision);
-  if (kept.size() <= kWritersMax) return;
-  const auto first_kept = kept.end() - kWritersMax;
-  history.receipts_after = std::max(history.receipts_after, std::prev(first_kept)->revision);
-  kept.erase(kept.begin(), first_kept);
+  size_t writers = 0;
+  size_t bytes = 0;
+  const auto shed = std::find_if(kept.rbegin(), kept.rend(), [&](const Receipt& receipt) {
+    return ++writers > kWritersMax || (bytes += bytes_of(receipt)) > kReceiptBytesMax;
+  });
+  if (shed == kept.rend()) return;
+  history.receipts_after = std::max(history.receipts_after, shed->revision);
+  kept.erase(kept.begin(), shed.base());
 }
 
 template <typename Item>

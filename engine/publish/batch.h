@@ -24,6 +24,8 @@ struct Batch {
   local::ChangeId last_change = 0;
   /// It is a single write that the host has rejected before.
   bool is_retry = false;
+  /// A copy may still be on its way to another publisher, which only a receipt in the log will keep from applying it.
+  bool was_sent = false;
 };
 
 /// Takes a batch from the start of `queue`: whole writes within `limit`, but at least one.

@@ -26,7 +26,7 @@ struct Proposal {
   std::map<std::string, std::string> settings;
   log::Erasure erasure;
   Revision retained_from;
-  /// The writes came by a relay: their writers learn of them only from the log, and their values are in `contents`.
+  /// The writes have been with a relay, so even their refusal must be in the log. Others' values are in `contents`.
   bool is_relayed = false;
   std::map<ObjectId, Bytes> contents;
   std::optional<Signature> settings_signature;

@@ -122,6 +122,7 @@ bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patie
   state_.database.transact([&] {
     batch = next_batch(sizer_.size());
     sent_before = state_.outbox.sent_through();
+    batch.was_sent = state_.outbox.first() <= sent_before;
     state_.outbox.set_sent_through(std::max(sent_before, batch.last_change));
   });
   if (batch.writes.empty()) return false;
@@ -147,7 +148,8 @@ Refused Publisher::send(const read::Seen& seen, const Batch& batch, const Patien
   // After a power cut, the outbox must still know that these may have been sent.
   state_.database.sync();
   try {
-    return committer_.commit(seen, {batch.writes, batch.last_change, {}}, patience);
+    return committer_.commit(
+        seen, {.writes = batch.writes, .last_change = batch.last_change, .is_relayed = batch.was_sent}, patience);
   } catch (const Error& error) {
     if (error.fault() == Fault::too_large) return error.what();  // Appends from two machines outgrew the limit.
     // Some hosts answer a push that is too big for them with a server error, or with nothing.
@@ -166,7 +168,7 @@ void Publisher::after_refusal(const read::Seen& seen, const Batch& batch, const 
     return;
   }
   if (take_in(keys_of(batch.writes), patience)) return;
-  if (batch.is_retry) return state_.outbox.reject(batch.writes.front().id, words);
+  if (batch.is_retry) return reject(seen, batch, words, patience);
   if (++failures_ < kFailuresToAct) return;
   failures_ = 0;
 
@@ -179,10 +181,19 @@ void Publisher::after_refusal(const read::Seen& seen, const Batch& batch, const 
     if (refused || is_single) return;
   }
   if (is_single) {
-    state_.outbox.reject(batch.writes.front().id, words);
+    reject(seen, batch, words, patience);
   } else {
     sizer_.refused(batch.changes);
   }
+}
+
+void Publisher::reject(const read::Seen& seen, const Batch& batch, const std::string& words, const Patience& patience) {
+  const WriteId& id = batch.writes.front().id;
+  // The host's words may quote the write, so they stay out of the log.
+  const Proposal receipt{.writes = {{id, {}, "the host turned it down"}}, .last_change = batch.last_change};
+  const Refused refused = batch.was_sent ? committer_.commit(seen, receipt, patience) : std::nullopt;
+  if (!refused) return state_.outbox.reject(id, words);
+  if (!lost_race(seen, *refused, patience)) throw refusal(*refused);
 }
 
 bool Publisher::lost_race(const read::Seen& seen, const std::string& words, const Patience& patience) {

@@ -49,6 +49,8 @@ class Publisher {
   bool step(bool lingering, local::ChangeId last, const Patience& patience);
   Refused send(const read::Seen& seen, const Batch& batch, const Patience& patience);
   void after_refusal(const read::Seen& seen, const Batch& batch, const std::string& words, const Patience& patience);
+  /// Gives up on a batch of one write.
+  void reject(const read::Seen& seen, const Batch& batch, const std::string& words, const Patience& patience);
   /// Whether the refusal of a push on `seen` came from a race with another writer; if so, it has backed off.
   bool lost_race(const read::Seen& seen, const std::string& words, const Patience& patience);
   /// Returns whether any of `records` had been changed by hand.
