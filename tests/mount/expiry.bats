@@ -123,7 +123,8 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   mv m/k m/moved
   cp -a m/moved m/copy
   gitkv -s m sync
-  is "$(expiry m/moved) $(expiry m/copy) $(tags | wc -l)" "2027-04-01 2027-04-01 2"
+  is "$(expiry m/moved) $(expiry m/copy)" "2027-04-01 2027-04-01"
+  is_packed || is "$(tags | wc -l)" 2
   rm m/moved
   echo 7 >m/moved
   gitkv -s m sync
@@ -186,6 +187,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   ((by_gc * 3 < $(moved)))
 }
 
+# bats test_tags=branches
 @test "gc can't remove a record that is renewed while it runs" {
   serve_http
   on m init

@@ -253,7 +253,7 @@ stored() { in_repo cat-file --batch-all-objects --batch | grep -aF -- "$1" >/dev
   is "$(fresh ls | wc -l)" 1000
   in_repo repack -adq
   is "$(in_repo cat-file --batch-all-objects --batch-check='%(objectsize)' | grep -cx 20000)" 1
-  (($(awk '$1 == "push" { bytes += $2 } END { print bytes }' host/requests) < 1500000))
+  (($(awk '$1 == "push" { bytes += $2 - 25000 } END { print bytes }' host/requests) < 1000000)) # Once in each push.
 }
 
 @test "an erasure elsewhere spares queued renames, even of equal values" {

@@ -316,7 +316,7 @@ has_100_rows() { is "$(sqlite3 "$1" 'PRAGMA integrity_check; SELECT count(DISTIN
   fresh put "$uuid" three
   is_packed || is "$(in_repo show "refs/heads/$uuid:value.txt")" three
   git clone -q "$REPO" clone
-  is "$(git -C clone show "origin/$uuid:key.json")" "\"$key\""
+  is_packed || is "$(git -C clone show "origin/$uuid:key.json")" "\"$key\""
   fresh rm "$uuid"
   run -1 fresh get "$key"
 }

@@ -50,7 +50,7 @@ export class Keyring {
       throw new GitkvError('damaged', "the store's keys have an unknown version, or cost too much to open");
     }
     const trimmed = password.replace(/^\uFEFF?[\t-\r ]*|[\t-\r ]+$/g, '');
-    const key = await scryptAsync(utf8(trimmed), fromBase64(salt), { N: n, r, p, dkLen: KEY_SIZE });
+    const key = await scryptAsync(utf8(trimmed.normalize()), fromBase64(salt), { N: n, r, p, dkLen: KEY_SIZE });
     const context = utf8(['gitkv keys 1', sealed ? 'sealed' : 'open', since, signer, ...ids].join(' '));
     const masters = await openBox(await aesKey(join([key])), context, fromBase64(wrapped));
     if (!masters) throw new GitkvError('no_key', 'wrong password for this store');
