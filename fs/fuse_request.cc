@@ -14,7 +14,7 @@ int errno_for(Fault fault) {
     case Fault::is_directory:   return EISDIR;
     case Fault::not_directory:  return ENOTDIR;
     case Fault::no_attribute:   return ENODATA;
-    case Fault::unknown_uuid:   return ENOKEY;
+    case Fault::unknown_uuid:
     case Fault::no_key:         return ENOKEY;
     case Fault::not_permitted:  return EPERM;
     case Fault::not_supported:  return EOPNOTSUPP;

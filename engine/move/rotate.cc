@@ -70,7 +70,7 @@ class Rotation {
   Leftover finish() {
     is_at_stake_ = true;
     Destination renamed = destination(name_);
-    if (!is_swapped()) swap(renamed);
+    if (!is_swapped()) swap_names(renamed);
     const bool has_old = hosting_.has(old_name());
     const std::optional<std::string> stray = has_old ? find_stray_push() : std::nullopt;
     renamed.unmark(patience_);
@@ -154,7 +154,7 @@ class Rotation {
   }
 
   /// `renamed` is the new repository under the store's name.
-  void swap(Destination& renamed) {
+  void swap_names(Destination& renamed) {
     Destination copy = destination(new_name());
     const Snapshot snapshot = fill(copy);
     copy.open(snapshot, patience_);

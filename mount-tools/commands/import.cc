@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <thread>
-#include <tuple>
+
 #include <unordered_map>
 #include <utility>
 
@@ -25,29 +25,28 @@ class Staging {
       : values_(store.protection() == Store::Protection::none ? File(store.state_directory(), O_TMPFILE | O_RDWR, 0600)
                                                               : File::in_memory()) {}
 
-  [[nodiscard]] size_t size() const { return items_.size(); }
+  [[nodiscard]] size_t size() const { return changes_.size(); }
 
   void add(Incoming incoming) {
     check_xattr_size(changed(std::nullopt, incoming.change, wall_time()).xattrs);
     if (incoming.value) values_.write(*incoming.value);
-    items_.push_back({local::pack(incoming.change), offset_, incoming.change.key.uuid(), incoming.value.has_value()});
-    offset_ += incoming.value ? incoming.value->size() : 0;
+    changes_.push_back(local::pack(incoming.change));
   }
 
   /// Returns the keys.
   std::vector<Key> queue(Store& store) {
-    // Directories first, for their defaults; then in the index's own order, which spares it most of its seeks.
-    std::ranges::sort(items_, {}, [](const Item& item) { return std::tie(item.is_record, item.uuid); });
     const bool is_sealed = store.protection() == Store::Protection::sealed;
     std::vector<Key> keys;
     Progress progress("Queueing", size());
     store.together([&] {
-      for (const Item& item : std::exchange(items_, {})) {
-        Change change = local::unpack_change(item.change);
+      uint64_t offset = 0;
+      for (const std::string& packed : std::exchange(changes_, {})) {
+        Change change = local::unpack_change(packed);
         keys.push_back(change.key = store.bind(std::move(change.key)));
         if (is_sealed) change.encrypt.reset();
         const std::optional<std::string> value =
-            change.value ? values_.read_at(item.offset, change.value->size) : std::optional<std::string>();
+            change.value ? values_.read_at(offset, change.value->size) : std::optional<std::string>();
+        offset += value ? value->size() : 0;
         store.write({edit_for(std::move(change), value)});
         progress.show(keys.size());
       }
@@ -56,16 +55,8 @@ class Staging {
   }
 
  private:
-  struct Item {
-    std::string change;  ///< Packed.
-    uint64_t offset = 0;
-    Uuid uuid;
-    bool is_record = false;
-  };
-
   File values_;
-  uint64_t offset_ = 0;
-  std::vector<Item> items_;
+  std::vector<std::string> changes_;  ///< Packed.
 };
 
 void read_lines(File file, const std::string& name, const std::function<void(Incoming)>& take) {
