@@ -14,6 +14,7 @@ function shown(number, unit) {
   if (unit == "s" && number < 1) return rounded(number * 1e3) " ms"
   if (unit == "B" && number >= 1e6) return rounded(number / 1e6) " MB"
   if (unit == "B" && number >= 1e3) return rounded(number / 1e3) " kB"
+  if (number == 1 && unit ~ /^(requests|pushes)$/) unit = unit == "pushes" ? "push" : "request"
   return rounded(number) (unit == "" ? "" : " " unit)
 }
 
