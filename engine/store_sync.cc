@@ -128,6 +128,7 @@ void Store::publish(const Patience& patience, int attempts_max) {
 }
 
 void Store::sync(const Patience& patience) {
+  if (parts_->state.drafts.failure()) publish(patience);  // It says at once why ours can't be queued.
   if (!parts_->state.drafts.await_closing(patience)) {
     throw Error(Fault::pending, "a mount has closed files that it hasn't queued yet; see its `gitkv status`");
   }

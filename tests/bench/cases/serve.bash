@@ -50,8 +50,8 @@ sample memory "$(peak_memory "$SERVER")"
 stop_server TERM
 
 what="Warm \`GET /object\` among $(grouped "$count") keys, 16 connections"
-versus "$what" requests/s object "libmicrohttpd, empty handler, a thread a connection" threads 0.5
-versus "$what" requests/s object "libmicrohttpd, empty handler, epoll" epoll 0.5
+versus "$what" requests/s object "empty handler, threads" threads 0.5
+versus "$what" requests/s object "empty handler, epoll" epoll 0.5
 figure "The same with \`GET /kv\`" requests/s raw
 figure "\`PUT /kv\`, each answered once it is in a local repository" requests/s put
 figure "The server's peak memory" B memory
