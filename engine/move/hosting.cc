@@ -124,6 +124,9 @@ void Hosting::create(const std::string& name, const Facts& model) {
   retry(patience_, [&] {
     if (!has(name)) api_.create_repository(name, model.visibility != "public", patience_);
   });
+  // The store may have been made private since an earlier try.
+  if (model.visibility != "public" && find(name).value_or(model).visibility == "public")
+    send("PATCH", name, "", {{"private", true}});
 }
 
 void Hosting::furnish(const std::string& name, const Facts& model, const Secrets& secrets) {

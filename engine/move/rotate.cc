@@ -215,6 +215,18 @@ class Rotation {
       // All that the new repository holds is read back from it, and checked against its hashes.
       source_.depot.walk(targets_of(source_.fetch(patience_).refs), {}, patience_);
       if (const std::optional<std::string> late = find_stray_push()) throw Error(Fault::exists, differs(*late));
+      // The thaw is in the new one alone, unless git still led to the old.
+      git::Remote old = old_remote();
+      const auto tip_of = [&](git::Remote& remote) {
+        return git::target(remote.list_refs({log::kLogRef}, patience_), log::kLogRef);
+      };
+      if (tip_of(old) == tip_of(source_.parts.remote))
+        throw Error(Fault::exists, "the store's address still leads to it");
+      // A rotation that was resumed, or took long, hasn't seen all that it holds.
+      const std::vector<std::string> losses =
+          hosting_.losses(hosting_.find(old_name()).value_or(facts_), options_.secrets);
+      if (!losses.empty() && !options_.accepts_losses)
+        throw Error(Fault::exists, "the new repository lacks " + losses.front());
     });
     source_.depot.clear();
     try {
