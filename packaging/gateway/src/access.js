@@ -72,11 +72,11 @@ export class Access {
    * @param {string} branch @returns {Promise<{ value: string | null, ageMs: number }>}
    */
   async branch(branch) {
+    const time = Date.now(); // Admitting may bring the answer.
     const { login } = await this.admit();
     const name = `branch ${scopeOf(this.#address, login === ANONYMOUS)} ${branch}`;
     const kept = await this.#shelf.note(name, this.#wantedAgeMs);
     if (kept && kept.ageMs < this.#wantedAgeMs) return kept;
-    const time = Date.now();
     let commit;
     try {
       commit = await this.#consult(branch, login);

@@ -1,6 +1,7 @@
 import { fromBase64, textOf, toHex } from './bytes.js';
 import { decodeEntry, entryIn, UUID_LENGTH } from './entry.js';
 import { GitkvError } from './error.js';
+import { uuidOfText } from './ids.js';
 import { tailGoesOn } from './revision.js';
 
 /**
@@ -25,6 +26,15 @@ const revisionAt = (commit, sources, cache) =>
     for (const other of earlier) cache.set(other.commit, other);
     return revision;
   });
+
+/**
+ * Under another key, a record would take that one's leave to be plaintext.
+ * @template {{ uuid: string, keyText: string }} Entry @param {Entry} entry
+ */
+async function checked(entry) {
+  if ((await uuidOfText(entry.keyText)) === entry.uuid) return entry;
+  throw new GitkvError('damaged', `the key of ${entry.uuid} in the log doesn't yield that UUID`);
+}
 
 /** The log as of one commit. It reads only as much as each question needs. */
 export class Log {
@@ -56,7 +66,7 @@ export class Log {
   async find(uuid) {
     for await (const { changes } of this.#tail()) {
       const entry = entryIn(changes, uuid);
-      if (entry) return entry;
+      if (entry) return checked(entry);
     }
     const place = sortable(uuid);
     const manifests = await Promise.all(this.head.runs.map((run) => this.#manifest(run)));
@@ -64,7 +74,7 @@ export class Log {
       const number = latest.findIndex(({ last }) => sortable(last) >= place);
       if (number < 0 || sortable(latest[number].first) > place) continue;
       const entry = entryIn(await this.#text(this.head.runs[at], `latest/${number}.tsv`, latest[number].blob), uuid);
-      if (entry) return entry;
+      if (entry) return checked(entry);
     }
     return undefined;
   }
@@ -87,7 +97,7 @@ export class Log {
       };
       await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
     }
-    return Array.from(last.values(), decodeEntry);
+    return Promise.all(Array.from(last.values(), decodeEntry).map(checked));
   }
 
   /** By writer: at least those that came after that revision. @param {number} revision */

@@ -68,7 +68,8 @@ export class Server {
     ].filter((parameter) => parameter !== false);
     const reply = await this.#ask(pathOf(key, parameters), { method: bytes ? 'PUT' : 'DELETE', body: bytes });
     if (!reply.ok && (bytes || reply.status !== 404)) throw failureOf('the server', reply);
-    return reply.status !== 202;
+    // A server that hasn't looked at the repository can't say that the key is gone from it.
+    return reply.status !== 202 && !(wait === 0 && reply.status === 404);
   }
 
   /** @param {string} path @param {number} maxAge @param {string} method */

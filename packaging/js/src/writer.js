@@ -44,9 +44,12 @@ export class Writer {
   /** @param {import('./store.js').Edit} edit @returns {Promise<Sent>} */
   async #send(edit) {
     // Encryption may have been turned on a moment ago.
-    const { catalog } = await this.#repository.view(0);
-    const { store, revision } = catalog.log.head;
+    const { catalog, stale } = await this.#repository.view(0);
+    const { store, revision, keys } = catalog.log.head;
     const changes = [await changeFor(catalog, edit)];
+    if (stale && keys && edit.bytes && !changes[0].encryption) {
+      throw new GitkvError('unreachable', "can't tell whether the key may still be plaintext; try again later");
+    }
     const receipts = await catalog.log.receiptsAfter(this.#unconfirmed[0]?.seen ?? revision);
     const waiting = this.#unconfirmed.filter(({ writer }) => !receipts.has(writer));
     this.#unconfirmed = Date.now() - waiting[0]?.sentAt < LOST_AFTER_MS ? waiting : [];
