@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "engine/api/client.h"
 #include "engine/base/handle.h"
 #include "fs/filesystem.h"
 #include "fs/request_loop.h"
@@ -13,6 +14,8 @@
 
 namespace gitkv::fs {
 namespace {
+
+static_assert(Client::kMountLag >= Leases::kTermWithMargin);
 
 using Session = Handle<fuse_session, fuse_session_destroy>;
 
