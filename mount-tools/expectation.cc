@@ -45,32 +45,10 @@ Condition Expectation::require(Store& store, const Published& published, const K
   return published.unchanged;
 }
 
-Edit put_over(const std::optional<Entry>& current, const Key& key, std::string_view value) {
-  if (key.space() != Key::Space::record) throw Error(Fault::not_permitted, "a conflict's loser can't be changed");
-  Edit edit = Edit::put(key, value);
-  if (current && current->kind != Kind::file) edit.change.action = Change::Action::replace;
-  return edit;
-}
-
-void rewrite_text(Invocation& invocation, const std::function<std::string(std::optional<std::string_view>)>& next) {
-  constexpr uint64_t kTextBytesMax = 1024;
+void rewrite_text(Invocation& invocation, const Client::Rewrite& next) {
   const Key key = invocation.key(0);
-  Store& store = invocation.local_store();
-  std::string text;
-  std::string value;
-  invocation.transact([&] {
-    const auto [current, unchanged] = store.find_published(key.uuid());
-    if (current && (current->kind != Kind::file || current->value.content_size() > kTextBytesMax)) {
-      throw Error(Fault::invalid, key.display() + " doesn't hold a short text");
-    }
-    value = current ? *store.read(*current, invocation.patience()) : "";
-    const std::string_view old = trim(without_byte_order_mark(value));
-    text = next(old.empty() ? std::optional<std::string_view>() : old);
-    value.replace(old.empty() ? 0 : old.data() - value.data(), old.empty() ? value.size() : old.size(), text);
-    Edit edit = put_over(current, key, value);
-    edit.change.condition = unchanged;
-    return std::vector{edit};
-  });
+  const std::string text =
+      invocation.client().rewrite_text(key, next, until_interrupted().within(invocation.timeout()));
   invocation.wants_json() ? JsonLine().key(key).text("value", text).print() : print(text + "\n");
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/api/edits.h"
 #include "mount-tools/invocation.h"
 
 namespace gitkv::tools {
@@ -22,11 +23,7 @@ struct Expectation {
   std::optional<Revision> revision;
 };
 
-/// A put that leaves the attributes of `current` as they are, unless that is a link.
-Edit put_over(const std::optional<Entry>& current, const Key& key, std::string_view value);
-
-/// Replaces a small text value, exactly, with what `next` makes of it; nothing stands for an absent or empty one. White
-/// space around the text is kept. Prints the new text.
-void rewrite_text(Invocation& invocation, const std::function<std::string(std::optional<std::string_view>)>& next);
+/// As Client::rewrite_text, on the key in the first argument. Prints the new text.
+void rewrite_text(Invocation& invocation, const Client::Rewrite& next);
 
 }  // namespace gitkv::tools

@@ -9,7 +9,6 @@
 #include <csignal>
 #include <thread>
 
-#include "fs/leases.h"
 #include "mount-tools/describe.h"
 #include "mount-tools/passwords.h"
 #include "mount-tools/progress.h"
@@ -44,9 +43,7 @@ void catch_interrupts() {
 Invocation::Invocation(const CommandLine& parsed)
     : line(parsed),
       password(store_password()),
-      timeout_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
-
-const Patience& Invocation::patience() { return patience_ ? *patience_ : patience_.emplace(timeout_); }
+      limit_(parse_duration(line.value("timeout").value_or("30s"), "--timeout")) {}
 
 std::optional<std::string> Invocation::named_store() const {
   return line.has("store") ? line.value("store") : environment("GITKV_STORE");
@@ -81,42 +78,15 @@ void Invocation::use(const Mounted& mounted) {
   store_ = std::make_unique<Store>(Address::parse(mounted.source), options);
 }
 
-Store& Invocation::store() {
-  refresh_if_possible([&] { store_->refresh(patience()); });
-  return *store_;
-}
-
-void Invocation::refresh_if_possible(const std::function<void()>& refresh) {
+Client& Invocation::client() {
+  if (client_) return *client_;
   Store& opened = local_store();
-  if (std::exchange(refreshed_, true) || (line.has("no-wait") && opened.is_known())) return;
-  try {
-    refresh();
-    send_leftovers();
-  } catch (const Error& error) {
-    // A mount has its own credentials, and keeps the local state fresh.
-    const bool is_bearable = is_passing(error) || (error.fault() == Fault::denied && mount_);
-    if (!is_bearable || !opened.is_known()) throw;
-    stale_ = error;
-    if (writes()) return;
-    const Status status = opened.status();
-    const Stale shown = status.stale.value_or(Stale{status.revision, "this machine"});
-    warn(fmt::format("using revision {} from {}: {}", shown.revision.number, shown.source, error.what()));
-  }
-}
-
-bool Invocation::writes() const {
-  return std::ranges::any_of(line.command->options,
-                             [](const Option& option) { return std::string_view(option.name) == kNoWaitOption.name; });
-}
-
-void Invocation::send_leftovers() {
-  // A command that writes sends them afterwards, having perhaps encrypted them.
-  if (writes() || store_->is_attended()) return;
-  try {
-    store_->send_leftovers(patience().within(timeout_ / 3));
-  } catch (const Error&) {
-    // They stay queued, and `status` says why.
-  }
+  const bool writes = std::ranges::any_of(
+      line.command->options, [](const Option& option) { return std::string_view(option.name) == kNoWaitOption.name; });
+  return client_.emplace(
+      opened, limit_,
+      Client::Manner{
+          .writes = writes, .stays_local = line.has("no-wait"), .has_mount = mount_.has_value(), .warn = warn});
 }
 
 Key Invocation::literal_key(size_t argument) const {
@@ -132,29 +102,14 @@ std::optional<Key> Invocation::known_key(size_t argument) {
 Key Invocation::key(size_t argument) {
   Key literal = literal_key(argument);
   if (std::optional<Key> known = known_key(argument)) return std::move(*known);
-  return (local_store().is_known() ? local_store() : store()).bind(std::move(literal));
+  return client().bind(std::move(literal));
 }
 
 Record Invocation::record(size_t argument) {
   const Key literal = literal_key(argument);
   const Key wanted = known_key(argument).value_or(literal);
-  std::optional<Record> found;
-  if (!writes()) refresh_if_possible([&] { found = store_->find_fresh(wanted, patience()); });
-  if (!found) found = store().find(store().bind(wanted).uuid());
-  if (found && found->value.blob) return *found;
-  // Only the repository can say that a key is missing.
-  if (stale_) throw Error(stale_->fault(), "cannot tell whether " + wanted.display() + " exists: " + stale_->what());
+  if (std::optional<Record> found = client().find(wanted)) return std::move(*found);
   throw NotSo("no such key: " + wanted.display());
-}
-
-void Invocation::finish_write(const std::vector<Key>& keys) {
-  const Instant written = now();
-  store_->flush();
-  if (!line.has("no-wait")) store_->publish(patience());
-  await_mounts(written);
-  std::vector<Rejection> ours = store_->rejections();
-  std::erase_if(ours, [&](const Rejection& rejection) { return std::ranges::count(keys, rejection.key) == 0; });
-  throw_if_any(ours);
 }
 
 void Invocation::publish_all() {
@@ -169,7 +124,7 @@ void Invocation::publish_all() {
   });
   for (uint64_t left = total;;) {
     try {
-      return store.publish(Patience(timeout_));
+      return store.publish(Patience(timeout()));
     } catch (const Error&) {
       if (const uint64_t length = store.queue_length(); length >= std::exchange(left, length)) throw;
     }
@@ -178,19 +133,14 @@ void Invocation::publish_all() {
 
 void Invocation::transact(const Store::Plan& plan) {
   if (line.has("no-wait")) throw UsageError("a condition is decided at the repository, so it can't go with --no-wait");
-  if (!local_store().is_known()) store();
-  store_->transact(plan, until_interrupted().within(timeout_));
-  await_mounts(now());
+
+  client().transact(plan, until_interrupted().within(timeout()));
 }
 
 void Invocation::report(const Key& key) {
   if (!wants_json()) return;
   const std::optional<Record> found = store_->find(key.uuid());
   (found ? describe(*store_, *found) : JsonLine().key(key).text("kind", kind_name(Kind::deleted))).print();
-}
-
-void Invocation::await_mounts(Instant changed) {
-  if (local_store().is_attended()) std::this_thread::sleep_until(changed + fs::Leases::kTermWithMargin);
 }
 
 Patience until_interrupted() {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "engine/api/client.h"
 #include "engine/store.h"
 #include "mount-tools/command_line.h"
 #include "mount-tools/mount_table.h"
@@ -23,9 +24,9 @@ class Invocation {
   PasswordSource password;
 
   [[nodiscard]] bool wants_json() const { return line.has("json"); }
-  [[nodiscard]] Duration timeout() const { return timeout_; }
+  [[nodiscard]] Duration timeout() const { return limit_.timeout(); }
   /// Ends after --timeout, counted from the first call.
-  const Patience& patience();
+  const Patience& patience() { return limit_.patience(); }
   /// For work that takes as long as the store or a value is large: a deadline only if --timeout was given.
   Patience patience_if_asked() { return line.has("timeout") ? patience() : Patience(); }
 
@@ -37,9 +38,11 @@ class Invocation {
   const std::optional<Mounted>& mount();
   /// Uses the store of this mount, whatever else was named.
   void use(const Mounted& mounted);
+  /// This run's use of that store.
+  Client& client();
 
   /// The store, brought up to date. If the repository is out of reach, a known store is used as it is, with a warning.
-  Store& store();
+  Store& store() { return client().fresh(); }
   /// The key in an argument: JSON with --json-key, and otherwise a string.
   [[nodiscard]] Key literal_key(size_t argument) const;
   /// The same bound to the store, unless the argument is a known UUID.
@@ -48,7 +51,7 @@ class Invocation {
   Record record(size_t argument);
 
   /// Waits until what was written is in the repository, unless --no-wait was given.
-  void finish_write(const std::vector<Key>& keys);
+  void finish_write(const std::vector<Key>& keys) { client().finish_write(keys); }
   /// Sends a long queue, with a progress bar. It isn't given up while it is still getting shorter.
   void publish_all();
   /// An exact write. An interrupt withdraws it, if that is still possible.
@@ -56,24 +59,16 @@ class Invocation {
   /// With --json, prints what became of the key.
   void report(const Key& key);
   /// Waits until the mounts on this machine show all that the store did at the time `changed`.
-  void await_mounts(Instant changed);
+  void await_mounts(Instant changed) { client().await_mounts(changed); }
 
  private:
-  /// Whether the command queues writes, and so will say itself if the repository is out of reach.
-  [[nodiscard]] bool writes() const;
   /// The argument's key if it is a known UUID.
   std::optional<Key> known_key(size_t argument);
-  void send_leftovers();
-  /// Runs `refresh`, and bears its failure if the local state can stand in.
-  void refresh_if_possible(const std::function<void()>& refresh);
 
-  Duration timeout_;
-  std::optional<Patience> patience_;
+  TimeLimit limit_;
   std::optional<Mounted> mount_;
   std::unique_ptr<Store> store_;
-  bool refreshed_ = false;
-  /// Why the store may be out of date.
-  std::optional<Error> stale_;
+  std::optional<Client> client_;
 };
 
 /// Runs `parse` on something that the user typed, and makes an Error from it a UsageError.

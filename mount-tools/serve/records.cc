@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/api/edits.h"
 #include "engine/record/expiry.h"
 #include "engine/record/properties.h"
-#include "mount-tools/expectation.h"
 #include "mount-tools/serve/preconditions.h"
 
 namespace gitkv::serve {
@@ -127,7 +127,7 @@ Bytes Records::read(const Request& request, const Record& record) {
 Records::Written Records::put(const Request& request, const Key& key, std::string_view value, bool is_json) {
   std::optional<Entry> made;
   const Code code = write(request, key, [&](const std::optional<Entry>& current) {
-    Edit edit = tools::put_over(current, key, value);
+    Edit edit = put_over(current, key, value);
     mark(edit.change, current, is_json);
     for (const char* name : kProperties) {
       if (const auto setting = request.parameter(name)) set_property(edit.change, name, setting, wall_time());
