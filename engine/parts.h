@@ -45,7 +45,7 @@ struct Parts {
   read::HistoryLoader history{state, remote, follower, sealing};
   erasure::Collector collector{state, remote, publisher, history};
   /// Whether a path is a directory on a day.
-  local::Recent<std::string, bool> directories;
+  local::Recent<std::string, bool> directories{state.database};
 
  private:
   void noting(std::string_view note, const std::function<void()>& exchange);

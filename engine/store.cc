@@ -76,9 +76,10 @@ bool Store::is_directory(std::string_view path) {
   if (path.empty()) return true;
   if (parts_->state.drafts.any_released_beneath(path))
     return find(bind(Key::directory(path)).uuid()) || present().is_directory(path);
-  const std::string question = std::to_string(ExpiryDay::of(wall_time()).number).append(" ").append(path);
-  return parts_->directories.get(parts_->state.database, question,
-                                 [&] { return Catalog(parts_->state.database, parts_->sealing).is_directory(path); });
+  const auto ask = [&] { return Catalog(parts_->state.database, parts_->sealing).is_directory(path); };
+  // Any write may change the answer.
+  if (parts_->state.database.is_in_transaction()) return ask();
+  return parts_->directories.get(std::to_string(ExpiryDay::of(wall_time()).number).append(" ").append(path), ask);
 }
 
 Key Store::bind(Key key) { return parts_->sealing.bind(std::move(key)); }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <algorithm>
+#include "engine/base/buffer.h"
 #include "engine/record/entry.h"
 
 namespace gitkv::fs {
@@ -15,6 +17,7 @@ Content Content::empty() {
 void Content::write(uint64_t offset, std::string_view data) {
   check_value_size(offset + data.size());
   std::string& bytes = own();
+  make_room(bytes, std::max(offset + data.size(), bytes.size()) - bytes.size());
   if (bytes.size() < offset) bytes.resize(offset);
   bytes.replace(offset, data.size(), data);
 }

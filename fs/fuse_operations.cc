@@ -174,6 +174,7 @@ void readdirplus(fuse_req_t raw, fuse_ino_t /*id*/, size_t room, off_t offset, f
     DirectoryReply entries(raw, room);
     fs.directories.read(info->fh, offset, entries);
     request.reply_bytes(entries.bytes());
+    fs.directories.read_ahead(info->fh);
   });
 }
 

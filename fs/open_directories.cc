@@ -6,7 +6,7 @@
 namespace gitkv::fs {
 namespace {
 
-constexpr size_t kPageItems = 512;
+constexpr size_t kPageItems = 256;
 constexpr size_t kDotEntries = 2;
 
 }  // namespace
@@ -35,25 +35,48 @@ void OpenDirectories::release(HandleId id) {
 
 void OpenDirectories::read(HandleId id, uint64_t offset, Reply& reply) {
   const Lock lock(volume_.mutex);
-  volume_.nodes.put_to_sleep();
   Listing& listing = listings_.at(id);
   DirectoryNode& directory = volume_.nodes.directory(listing.directory);
   if (offset == 0 || listing.items.empty()) restart(listing, directory);
-  if (const uint64_t version = volume_.store.version(); std::exchange(listing.page_version, version) != version) {
-    listing.page.clear();
-  }
+  drop_stale_page(listing);
+  listing.reply_items = 0;
   for (size_t index = offset;; ++index) {
     while (index >= listing.items.size()) {
       if (directory.removed || !extend(listing, directory)) return;
     }
     const std::string& name = listing.items[index].name;
-    if (!reply.has_room_for(name)) return;
+    if (!reply.has_room_for(name)) return void(listing.reply_items = index - offset);
     if (index < kDotEntries) {
       reply.add(name, volume_.describe(directory), index + 1);
     } else if (Node* node = node_for(listing, index, directory)) {
       reply.add(name, volume_.announce(*node, directory.is_past() ? View::history : view_of(directory)), index + 1);
     }
+    while (!listing.page.empty() && listing.items.size() - listing.page.size() <= index) listing.page.pop_front();
   }
+}
+
+void OpenDirectories::read_ahead(HandleId id) {
+  const Lock lock(volume_.mutex);
+  volume_.nodes.put_to_sleep();
+  const auto found = listings_.find(id);
+  if (found == listings_.end() || found->second.reply_items == 0) return;
+  Listing& listing = found->second;
+  try {
+    const DirectoryNode& directory = volume_.nodes.directory(listing.directory);
+    // While the store is changing, what is read ahead would only have to be read again.
+    if (drop_stale_page(listing) || directory.is_past()) return;
+    while (listing.page.size() <= listing.reply_items && extend(listing, directory)) {
+    }
+  } catch (const std::exception&) {
+    // The next read meets it too, and can report it.
+  }
+}
+
+bool OpenDirectories::drop_stale_page(Listing& listing) {
+  const uint64_t version = volume_.store.version();
+  if (std::exchange(listing.page_version, version) == version) return false;
+  listing.page.clear();
+  return true;
 }
 
 void OpenDirectories::restart(Listing& listing, const DirectoryNode& directory) {
@@ -74,19 +97,20 @@ bool OpenDirectories::extend(Listing& listing, const DirectoryNode& directory) {
   if (directory.view == View::history) return false;
   const Catalog catalog = volume_.catalog_of(directory);
   std::vector<Child> children;
+  std::string cursor = listing.cursor;  // It moves only if the whole page is read.
   const auto take = [&](std::vector<Record> records, const auto& name_of) {
     for (Record& record : records) children.push_back({name_of(record.key), std::move(record)});
   };
   if (view_of(directory) == View::uuid) {
-    take(catalog.next_records(listing.cursor, kPageItems), [](const Key& key) { return key.uuid().text(); });
+    take(catalog.next_records(cursor, kPageItems), [](const Key& key) { return key.uuid().text(); });
   } else if (directory.view != View::json) {
-    children = catalog.next_children(directory.path, listing.cursor, kPageItems);
-  } else if (std::exchange(listing.cursor, "done").empty()) {
+    children = catalog.next_children(directory.path, cursor, kPageItems);
+  } else if (std::exchange(cursor, "done").empty()) {
     take(catalog.pathless(), json_name);
   }
 
+  listing.cursor = std::move(cursor);
   if (!directory.is_past()) volume_.read_ahead.note_listed(children.size());
-  listing.page.clear();
   for (Child& child : children) {
     const std::optional<Uuid> uuid = child.record ? child.record->key.uuid() : std::optional<Uuid>();
     const bool is_unreachable = child.name.size() > kNameBytesMax || (directory.is_top() && reserved_node(child.name));

@@ -3,6 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include <deque>
 #include "fs/open_files.h"
 
 namespace gitkv::fs {
@@ -27,6 +28,8 @@ class OpenDirectories {
   /// Only a directory in the past waits for the network.
   HandleId open(NodeId id, const Patience& patience);
   void read(HandleId id, uint64_t offset, Reply& reply);
+  /// Gets ready for the next read, while the caller is busy with the last.
+  void read_ahead(HandleId id);
   void release(HandleId id);
 
  private:
@@ -39,18 +42,21 @@ class OpenDirectories {
   struct Listing {
     NodeId directory = 0;
     /// All that has been listed so far, so that offsets keep their meaning.
-    std::vector<Item> items;
+    std::deque<Item> items;
     std::string cursor;
     /// New files that are still open; the store may get them while the listing runs.
     std::set<Uuid> listed_early;
     /// The records of the last items, good while the store stays at `page_version`.
-    std::vector<std::optional<Record>> page;
+    std::deque<std::optional<Record>> page;
     uint64_t page_version = 0;
+    /// How many items the last reply held, if it was full.
+    size_t reply_items = 0;
     /// Under `.history`: all that there is.
     std::vector<Child> versions;
   };
 
   void restart(Listing& listing, const DirectoryNode& directory);
+  bool drop_stale_page(Listing& listing);
   /// Lists some more; false at the end.
   bool extend(Listing& listing, const DirectoryNode& directory);
   [[nodiscard]] View view_of(const DirectoryNode& directory) const;

@@ -19,4 +19,9 @@ std::string with_room(size_t capacity) {
 
 std::string zeroed(size_t size) { return std::move(with_room(size).append(size, '\0')); }
 
+void make_room(std::string& bytes, size_t more) {
+  if (bytes.size() + more <= bytes.capacity()) return;
+  bytes = std::move(with_room(2 * bytes.size() + more + more / 16).append(bytes));
+}
+
 }  // namespace gitkv

@@ -8,5 +8,7 @@ namespace gitkv {
 /// usual ones takes longer than filling them.
 std::string with_room(size_t capacity);
 std::string zeroed(size_t size);
+/// Grows `bytes` in the same way, ahead of need, and with some to spare for what follows a large addition.
+void make_room(std::string& bytes, size_t more);
 
 }  // namespace gitkv

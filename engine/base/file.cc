@@ -9,6 +9,8 @@
 
 #include <array>
 
+#include <algorithm>
+#include "engine/base/buffer.h"
 #include "engine/base/error.h"
 #include "engine/base/random.h"
 #include "engine/base/text.h"
@@ -37,12 +39,13 @@ File File::in_memory(std::string_view content) {
 }
 
 std::string File::read_rest(size_t size_max) const {
-  std::string content;
+  std::string content = with_room(size_max > 0 ? std::min<uint64_t>(size(), size_max) : 0);
   std::array<char, 1 << 16> buffer;
   while (content.size() <= size_max) {
     const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, buffer.data(), buffer.size()));
     if (count < 0) throw_system_error("cannot read");
     if (count == 0) break;
+    make_room(content, count);
     content.append(buffer.data(), count);
   }
   return content;
@@ -57,7 +60,7 @@ void File::write(std::string_view bytes) const {
 }
 
 std::string File::read_at(uint64_t offset, size_t size) const {
-  std::string content(size, '\0');
+  std::string content = zeroed(size);
   for (size_t filled = 0; filled < size;) {
     const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, &content[filled], size - filled, offset + filled));
     if (count <= 0) throw_system_error("cannot read", count == 0 ? ENODATA : errno);

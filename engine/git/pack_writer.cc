@@ -66,12 +66,6 @@ void append_item(Pack& pack, ObjectId id, unsigned kind, std::string_view conten
   append_compressed(pack.bytes, content);
 }
 
-/// Grows `bytes` ahead of need, with some to spare for the small objects that follow a large one.
-void make_room(std::string& bytes, size_t more) {
-  if (bytes.size() + more <= bytes.capacity()) return;
-  bytes = std::move(with_room(2 * bytes.size() + more + more / 16).append(bytes));
-}
-
 }  // namespace
 
 PackWriter::PackWriter() : pack_{std::string(kPackHeaderSize, '\0')} {}
@@ -82,18 +76,13 @@ ObjectId PackWriter::add(ObjectType type, std::string_view content) {
   return id;
 }
 
-ObjectId PackWriter::blob_after(std::string_view base, std::string_view content) {
-  const ObjectId id = hash_object(ObjectType::blob, content);
-  if (!added_.insert(id).second) return id;
-  std::optional<std::string> delta = base == content ? std::nullopt : make_delta(base, content);
-  if (delta) {
-    const ObjectId base_id = hash_object(ObjectType::blob, base);
-    pack_.is_thin |= !added_.contains(base_id);
-    enqueue({id, kIdDelta, std::move(*delta), base_id});
-  } else {
-    add_whole(id, ObjectType::blob, content);
-  }
-  return id;
+void PackWriter::known_blob(const Blob& blob, const std::optional<Blob>& base) {
+  if (!added_.insert(blob.id).second) return;
+  std::optional<std::string> delta =
+      base && base->id != blob.id ? make_delta(base->content, blob.content) : std::nullopt;
+  if (!delta) return add_whole(blob.id, ObjectType::blob, blob.content);
+  pack_.is_thin |= !added_.contains(base->id);
+  enqueue({blob.id, kIdDelta, std::move(*delta), base->id});
 }
 
 void PackWriter::add_whole(ObjectId id, ObjectType type, std::string_view content) {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <optional>
 #include "engine/git/pack_file.h"
 
 namespace gitkv::git {
@@ -30,9 +31,13 @@ class PackWriter final : public ObjectBuilder {
  public:
   PackWriter();
 
-  /// Adds a blob as a delta against `base`, if that is much smaller. The base is a blob that the repository holds, or
-  /// that was added before.
-  ObjectId blob_after(std::string_view base, std::string_view content);
+  struct Blob {
+    ObjectId id;
+    std::string_view content;
+  };
+  /// Adds a blob whose id has been checked; as a delta against `base`, if that is much smaller. The base is a blob that
+  /// the repository holds, or that was added before.
+  void known_blob(const Blob& blob, const std::optional<Blob>& base = {});
 
   /// Call it once.
   Pack finish();

@@ -88,6 +88,12 @@ bool Database::Rows::next() {
   return code == SQLITE_ROW;
 }
 
+int64_t Database::Rows::finish() {
+  while (next()) {
+  }
+  return sqlite3_changes(connection_.handle);
+}
+
 bool Database::Rows::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
 
 int64_t Database::Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
@@ -141,6 +147,7 @@ void Database::transact(const std::function<void()>& work) {
   if (is_in_transaction()) return work();
   const std::scoped_lock lock(writer_->mutex);
   transacting_thread_ = std::this_thread::get_id();
+  ++transactions_;
   uint64_t commit = 0;
   const auto end = [&] {
     counter_->end(commit);
@@ -158,6 +165,12 @@ void Database::transact(const std::function<void()>& work) {
   }
   end();
   ++commits_;
+}
+
+void Database::read_together(const std::function<void()>& work) {
+  Rows unfinished = query("SELECT 1 FROM sqlite_schema");
+  unfinished.next();
+  work();
 }
 
 void Database::sync() {

@@ -55,6 +55,7 @@ class Database {
       ++bound_;
     }
     void bind_integer(int64_t number);
+    int64_t finish();
 
     Database& database_;
     Connection& connection_;
@@ -86,15 +87,18 @@ class Database {
     return rows.next() ? rows.integer(0) : 0;
   }
 
+  /// Returns how many rows it changed.
   template <typename... Parameters>
-  void execute(const char* sql, const Parameters&... parameters) {
-    transact([&] {
+  int64_t execute(const char* sql, const Parameters&... parameters) {
+    int64_t changed = 0;
+    const auto run = [&] {
       Rows rows(*this, sql);
       rows.copies_parameters_ = false;
       (rows.bind(parameters), ...);
-      while (rows.next()) {
-      }
-    });
+      changed = rows.finish();
+    };
+    transact(std::ref(run));
+    return changed;
   }
 
   /// For statements that act when they are prepared, and so can't be cached. Call it in a transaction.
@@ -104,12 +108,22 @@ class Database {
   void transact(const std::function<void()>& work);
   /// Flushes all that was committed. Threads that call it together share one flush.
   void sync();
+  /// The same, even if only other processes have committed since.
+  void sync_all() {
+    ++commits_;
+    sync();
+  }
+  /// Runs `work`, whose queries all see one state of the database. That spares each the system calls for its lock, but
+  /// other threads' queries wait, so it should be brief.
+  void read_together(const std::function<void()>& work);
   [[nodiscard]] bool is_in_transaction() const { return transacting_thread_ == std::this_thread::get_id(); }
   /// Changes whenever any process commits.
   uint64_t version();
   /// If it is the same before one query and before another, they give the same result. Nothing where that can't be
   /// told.
   [[nodiscard]] std::optional<uint64_t> stable_version() const;
+  /// Tells one of this process's transactions from the others. Call it in one.
+  [[nodiscard]] uint64_t transaction_number() const { return transactions_; }
   [[nodiscard]] uint64_t used_bytes();
   /// Gives free pages back to the filesystem, and empties the journal. False if other processes kept it from that.
   bool shrink();
@@ -126,6 +140,7 @@ class Database {
   std::optional<CommitCounter> counter_;
   std::atomic<uint64_t> unstable_versions_ = 0;
   std::atomic<uint64_t> commits_ = 0;
+  uint64_t transactions_ = 0;  ///< Guarded by the transaction.
 
   std::mutex sync_mutex_;
   File journal_;

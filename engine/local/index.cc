@@ -1,5 +1,6 @@
 #include "engine/local/index.h"
 
+#include <utility>
 #include "engine/local/packing.h"
 
 namespace gitkv::local {
@@ -11,6 +12,10 @@ std::string on(Shelf shelf, std::string_view name) { return std::string(1, shelf
 
 std::optional<ObjectId> blob_of(const Entry& entry) {
   return entry.value.blob ? entry.value.blob : std::optional<ObjectId>();
+}
+
+std::optional<uint64_t> revision_of_value(const Entry& entry) {
+  return entry.value.blob ? entry.revision.number : std::optional<uint64_t>();
 }
 
 }  // namespace
@@ -71,7 +76,7 @@ void Index::set_position(const log::Position& position) {
 }
 
 std::optional<Record> Index::find(const Uuid& uuid) {
-  return recent_.get(database_, uuid, [&] {
+  return recent_.get(uuid, [&] {
     Database::Rows rows = database_.query("SELECT published, queued FROM records WHERE uuid = ?", uuid.key_commit);
     return rows.next() ? read_record(rows, 0) : std::optional<Record>();
   });
@@ -85,15 +90,26 @@ std::optional<Entry> Index::published(const Uuid& uuid) {
 
 void Index::set_published(const Entry& entry) {
   safeguards_.learn(entry);
+  recent_.forget(entry.key.uuid());
   database_.execute(R"(
       INSERT INTO records (name, uuid, published, revision, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET
         published = ?3, revision = ?4, name = iif(last_change, name, ?1), blob = iif(last_change, blob, ?5),
         expires = iif(last_change, expires, ?6), queued = iif(last_change, queued, NULL),
         last_change = nullif(last_change, 0))",
-                    name_of(entry), entry.key.uuid().key_commit, pack(entry),
-                    entry.value.blob ? entry.revision.number : std::optional<uint64_t>(), blob_of(entry),
+                    name_of(entry), entry.key.uuid().key_commit, pack(entry), revision_of_value(entry), blob_of(entry),
                     last_day(entry));
+}
+
+bool Index::confirm(const Entry& entry, ChangeId last_change) {
+  safeguards_.learn(entry);
+  recent_.forget(entry.key.uuid());
+  // Its name stays, and so does its place in the index of names.
+  return database_.execute(R"(
+      UPDATE records SET published = ?, revision = ?, blob = ?, queued = NULL, last_change = NULL
+      WHERE uuid = ? AND last_change = ? AND expires IS ? AND (name < ?) = ?)",
+                           pack(entry), revision_of_value(entry), blob_of(entry), entry.key.uuid().key_commit,
+                           last_change, last_day(entry), on(kDeleted, ""), entry.exists()) > 0;
 }
 
 void Index::fill_in_bulk(const std::function<void()>& fill) {
@@ -114,6 +130,7 @@ std::string Index::name_of(const Entry& entry) const {
 }
 
 void Index::forget(const Uuid& uuid) {
+  recent_.forget(uuid);
   database_.execute("DELETE FROM records WHERE uuid = ? AND NOT coalesce(last_change, 0)", uuid.key_commit);
   database_.execute("UPDATE records SET published = NULL, revision = NULL WHERE uuid = ?", uuid.key_commit);
 }
@@ -129,6 +146,7 @@ std::vector<Entry> Index::expired_before(ExpiryDay day, size_t count_max) {
 void Index::forget_log() {
   database_.transact([&] {
     notes_.set(kPositionNote, std::nullopt);
+    recent_.forget_all();
     database_.execute("DELETE FROM records WHERE NOT coalesce(last_change, 0)");
     database_.execute("UPDATE records SET published = NULL, revision = NULL");
   });
@@ -139,6 +157,7 @@ ChangeId Index::last_change(const Uuid& uuid) {
 }
 
 void Index::set_queued(const Entry& entry, ChangeId last_change) {
+  recent_.forget(entry.key.uuid());
   database_.execute(R"(
       INSERT INTO records (name, uuid, queued, last_change, blob, expires) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (uuid) DO UPDATE SET name = ?1, queued = ?3, last_change = ?4, blob = ?5, expires = ?6)",
@@ -148,6 +167,7 @@ void Index::set_queued(const Entry& entry, ChangeId last_change) {
 
 void Index::clear_queued(const Key& key) {
   const Entry entry = published(key.uuid()).value_or(Entry(key));
+  recent_.forget(key.uuid());
   database_.execute(R"(
       UPDATE records SET name = ?, published = coalesce(published, ?), blob = ?, expires = ?, queued = NULL,
         last_change = NULL
@@ -167,29 +187,31 @@ void Index::show_unlogged(const std::vector<Entry>& entries) {
 }
 
 std::vector<Value> Index::next_values(ValueCursor& cursor, size_t count_max) {
+  const std::optional<log::Position> now = position();
+  if (now && std::exchange(cursor.epoch, now->head.epoch) != now->head.epoch) cursor.row = 0;
   Database::Rows rows = database_.query(R"(
-      SELECT revision, uuid, published FROM records WHERE revision IS NOT NULL AND (revision, uuid) > (?, ?)
-      ORDER BY revision, uuid LIMIT ?)",
-                                        cursor.revision.number, cursor.uuid, count_max);
+      SELECT revision, id, published FROM records WHERE revision = ?1 AND id > ?2 UNION ALL
+      SELECT revision, id, published FROM records WHERE revision > ?1 ORDER BY revision, id LIMIT ?3)",
+                                        cursor.revision.number, cursor.row, count_max);
   std::vector<Value> values;
   while (rows.next()) {
-    cursor = {{static_cast<uint64_t>(rows.integer(0))}, rows.id(1)};
+    cursor = {{static_cast<uint64_t>(rows.integer(0))}, rows.integer(1), cursor.epoch};
     values.push_back(unpack_entry(rows.bytes(2)).value);
   }
   return values;
 }
 
 void Index::for_each_published(const std::function<void(const Entry&)>& visit) {
-  for (std::string after;;) {
+  for (int64_t after = 0;;) {
     std::vector<Entry> page;
     for (Database::Rows rows = database_.query(
-             "SELECT published FROM records WHERE uuid > ? AND published IS NOT NULL ORDER BY uuid LIMIT 1000", after);
+             "SELECT id, published FROM records WHERE id > ? AND published IS NOT NULL ORDER BY id LIMIT 1000", after);
          rows.next();) {
-      page.push_back(unpack_entry(rows.bytes(0)));
+      after = rows.integer(0);
+      page.push_back(unpack_entry(rows.bytes(1)));
     }
     if (page.empty()) return;
     for (const Entry& entry : page) visit(entry);
-    after = page.back().key.uuid().key_commit.bytes();
   }
 }
 

@@ -30,6 +30,9 @@ class Index {
   std::optional<Entry> published(const Uuid& uuid);
 
   void set_published(const Entry& entry);
+  /// As `set_published` and `clear_queued`, but quicker, for an entry that is what the key's last queued change was
+  /// expected to give. For any other it does nothing, and returns false.
+  bool confirm(const Entry& entry, ChangeId last_change);
   /// Runs `fill`, which sets a great many entries, and only then sorts their names. Call it in a transaction.
   void fill_in_bulk(const std::function<void()>& fill);
   void forget(const Uuid& uuid);
@@ -51,7 +54,8 @@ class Index {
   /// The published values in order of revision, after the one that `cursor` stands at, which it moves on.
   struct ValueCursor {
     Revision revision;
-    ObjectId uuid;
+    int64_t row = 0;
+    Revision epoch;  ///< Rows are numbered afresh in each.
   };
   std::vector<Value> next_values(ValueCursor& cursor, size_t count_max);
   /// Visits every published entry, and holds no lock while it does.
@@ -66,7 +70,7 @@ class Index {
   Database& database_;
   Notes& notes_;
   Safeguards& safeguards_;
-  Recent<Uuid, std::optional<Record>> recent_;
+  Recent<Uuid, std::optional<Record>> recent_{database_};
 };
 
 /// Rows are sorted by a name that starts with one of these letters.

@@ -27,8 +27,8 @@ class Notes {
 
  private:
   Database& database_;
-  Recent<std::string, std::optional<std::string>> texts_;
-  Recent<std::string, std::optional<log::Position>> positions_;
+  Recent<std::string, std::optional<std::string>> texts_{database_};
+  Recent<std::string, std::optional<log::Position>> positions_{database_};
 };
 
 }  // namespace gitkv::local

@@ -87,7 +87,7 @@ void Outbox::queue(const WriteId& write, Edit edit) {
   const Uuid uuid = edit.change.key.uuid();
   const std::optional<Record> seen = index_.find(uuid);
   const std::optional<Record> start = base_on(seen, edit.change);
-  if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
+  if (edit.content) cache_.pin(edit.content->value, edit.content->bytes);
   const Entry after = changed(start, edit.change, wall_time(), value_after_append(start, edit));
 
   Queued queued{.write = write, .change = std::move(edit.change), .queued_at = wall_time()};
@@ -145,7 +145,7 @@ std::optional<Value> Outbox::value_after_append(const std::optional<Record>& see
   if (seen && seen->kind == Kind::file && change.action == Action::update && seen->value.blob != change.base->blob) {
     if (std::optional<std::string> bytes = cache_.get(seen->value)) {
       const Value value = Value::of(bytes->append(*change.append));
-      cache_.put(value, *bytes);
+      cache_.pin(value, *bytes);
       return value;
     }
   }
@@ -187,7 +187,7 @@ WriteId Outbox::add_exact(std::vector<Edit> edits, Time time) {
       const std::optional<Entry> published = index_.published(edit.change.key.uuid());
       start_afresh(published, edit.change, time);
 
-      if (edit.content) cache_.put(edit.content->value, edit.content->bytes);
+      if (edit.content) cache_.pin(edit.content->value, edit.content->bytes);
       insert({.write = write, .change = std::move(edit.change), .queued_at = wall_time(), .exact = true});
     }
   });
@@ -243,36 +243,62 @@ bool Outbox::contains(const WriteId& write) {
   return database_.number("SELECT 1 FROM outbox WHERE writer = ? AND sequence = ?", write.writer, write.sequence) != 0;
 }
 
-void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through) {
+void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through, const std::vector<Entry>& news) {
   database_.transact([&] {
-    if (receipts.empty() || first() == 0) return;
-    std::vector<std::string> writers;
-    for (auto rows = database_.query("SELECT DISTINCT writer FROM outbox WHERE id <= ?", through); rows.next();) {
-      writers.emplace_back(rows.bytes(0));
+    std::set<std::string, std::less<>> writers;
+    if (!receipts.empty()) {
+      for (auto rows = database_.query("SELECT DISTINCT writer FROM outbox WHERE id <= ?", through); rows.next();)
+        writers.emplace(rows.bytes(0));
     }
-    std::set<ChangeId> carriers;
+    Departures departures;
     for (const log::Receipt& receipt : receipts) {
-      if (std::ranges::find(writers, receipt.writer) == writers.end()) continue;
-      for (const auto& [sequence, reason] : receipt.rejected) reject({receipt.writer, sequence}, reason);
-      for (const Queued& queued : read_all(
-               database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
-                               through, receipt.writer, receipt.sequence))) {
-        const bool is_refused = std::ranges::count(receipt.refused, queued.write.sequence) != 0;
-        if ((is_refused && !queued.exact) || carriers.contains(queued.id)) {
-          // It goes into the next change to its key, and must not leave with that unless it replaces the value.
-          for (const Queued& next : read_all(database_.query("SELECT * FROM outbox WHERE previous = ?", queued.id))) {
-            if (next.change.action == Action::update && !next.change.value) carriers.insert(next.id);
-          }
-          set_aside(find(queued.id).value(),
-                    "it involves plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
-          continue;
-        }
-        drop(queued);
-        if (queued.change.value) cache_.note_unpinned(queued.change.value->size);
-        if (is_refused) record_refusal(queued.write, std::nullopt);
+      if (writers.contains(receipt.writer)) remove_covered(receipt, through, departures);
+    }
+    for (const Entry& entry : news) {
+      const auto departure = departures.by_key.find(entry.key.uuid());
+      if (departure != departures.by_key.end() && index_.confirm(entry, departure->second.id)) {
+        departures.by_key.erase(departure);
+      } else {
+        index_.set_published(entry);
       }
     }
+    for (const auto& [uuid, departure] : departures.by_key) {
+      if (index_.last_change(uuid) == departure.id) index_.clear_queued(departure.key);
+    }
   });
+}
+
+void Outbox::remove_covered(const log::Receipt& receipt, ChangeId through, Departures& departures) {
+  for (const auto& [sequence, reason] : receipt.rejected) reject({receipt.writer, sequence}, reason);
+  const std::set<uint64_t> refused(receipt.refused.begin(), receipt.refused.end());
+  std::vector<Queued> covered =
+      read_all(database_.query("SELECT * FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside",
+                               through, receipt.writer, receipt.sequence));
+  for (Queued& queued : covered) {
+    const bool is_refused = refused.contains(queued.write.sequence);
+    if ((is_refused && !queued.exact) || departures.carriers.contains(queued.id)) {
+      // It goes into the next change to its key, and must not leave with that unless it replaces the value.
+      for (const Queued& next : following(queued.id)) {
+        if (next.change.action == Action::update && !next.change.value) departures.carriers.insert(next.id);
+      }
+      set_aside(find(queued.id).value(),
+                "it involves plaintext, and the key is now encrypted; `gitkv sync` with the password sends it");
+      continue;
+    }
+    if (queued.change.value) cache_.note_unpinned(queued.change.value->size);
+    if (is_refused) record_refusal(queued.write, std::nullopt);
+    // An exact change never showed in the index.
+    if (queued.exact) continue;
+    const Uuid uuid = queued.change.key.uuid();
+    Departure& last = departures.by_key.try_emplace(uuid, Departure{std::move(queued.change.key), 0}).first->second;
+    last.id = std::max(last.id, queued.id);
+  }
+  database_.execute("DELETE FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside", through,
+                    receipt.writer, receipt.sequence);
+}
+
+std::vector<Queued> Outbox::following(ChangeId id) {
+  return read_all(database_.query("SELECT * FROM outbox WHERE previous = ? AND previous > 0", id));
 }
 
 std::vector<Queued> Outbox::renames() {
@@ -304,11 +330,12 @@ void Outbox::reject(const WriteId& write, const std::string& reason) {
 }
 
 void Outbox::set_aside(const Queued& queued, const std::string& reason) {
-  std::vector<Queued> following = read_all(database_.query("SELECT * FROM outbox WHERE previous = ?", queued.id));
-  if (following.empty()) {
-    return database_.execute("UPDATE outbox SET set_aside = 1, rejection = ? WHERE id = ?", reason, queued.id);
+  std::vector<Queued> later = following(queued.id);
+  if (later.empty()) {
+    database_.execute("UPDATE outbox SET set_aside = 1, rejection = ? WHERE id = ?", reason, queued.id);
+    return;
   }
-  Queued& next = following.front();
+  Queued& next = later.front();
   next.change = merge(queued.change, std::move(next.change));
   next.previous = queued.previous;
   erase(queued.id);

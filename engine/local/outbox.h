@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <set>
+#include <unordered_map>
 #include "engine/local/index.h"
 #include "engine/local/value_cache.h"
 
@@ -64,8 +66,10 @@ class Outbox {
   ChangeId sent_through() { return notes_.number(kSentNote); }
   void set_sent_through(ChangeId id) { notes_.set_number(kSentNote, id); }
 
-  /// Removes the writes that `receipts` cover, looking no further than `through`.
-  void acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through = kEnd);
+  /// Removes the writes that `receipts` cover, looking no further than `through`, and gives the index `news`: any
+  /// entries that came with them, and that it lacks.
+  void acknowledge(const std::vector<log::Receipt>& receipts, ChangeId through = kEnd,
+                   const std::vector<Entry>& news = {});
   /// The changes that bring a value from another key.
   std::vector<Queued> renames();
   /// Takes a change out of the queue for good.
@@ -95,6 +99,19 @@ class Outbox {
   std::optional<Value> value_after_append(const std::optional<Record>& seen, const Edit& edit);
   /// If the key was created by changes that are all unsent, removes them. `moves_on` says that it is being renamed.
   bool cancel_creation(const Key& key, bool moves_on);
+  /// The last change to a key that has left the queue.
+  struct Departure {
+    Key key;
+    ChangeId id;
+  };
+  struct Departures {
+    std::unordered_map<Uuid, Departure> by_key;
+    /// Changes that must stay, since they have taken in one that was refused.
+    std::set<ChangeId> carriers;
+  };
+  void remove_covered(const log::Receipt& receipt, ChangeId through, Departures& departures);
+  /// The changes that were queued on top of that one.
+  std::vector<Queued> following(ChangeId id);
   void set_aside(const Queued& queued, const std::string& reason);
 
   ChangeId insert(const Queued& queued);

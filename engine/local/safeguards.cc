@@ -12,7 +12,7 @@ constexpr std::string_view kConfirmedKeysNote = "confirmed keys";
 }  // namespace
 
 std::shared_ptr<const crypto::WrappedKeys> Safeguards::keys() {
-  return recent_.get(database_, 0, [&] { return read_keys(); });
+  return recent_.get(0, [&] { return read_keys(); });
 }
 
 std::shared_ptr<const crypto::WrappedKeys> Safeguards::read_keys() {
@@ -24,13 +24,18 @@ std::shared_ptr<const crypto::WrappedKeys> Safeguards::read_keys() {
   return keys_;
 }
 
+void Safeguards::set_keys(const std::optional<std::string>& text) {
+  notes_.set(kKeysNote, text);
+  recent_.forget(0);
+}
+
 void Safeguards::learn(const log::Head& head) {
   if (const auto known = keys(); known && !(head.keys && head.keys->continues(*known))) {
     throw Error(Fault::damaged, std::string("the store's encryption keys have been ") +
                                     (head.keys ? "replaced" : "removed") +
                                     " since this machine last read it; restore the repository's log");
   }
-  if (head.keys) notes_.set(kKeysNote, head.keys->encode());
+  if (head.keys) set_keys(head.keys->encode());
 }
 
 void Safeguards::learn_for_now(const log::Head& head) {
@@ -41,7 +46,7 @@ void Safeguards::learn_for_now(const log::Head& head) {
 void Safeguards::unlearn() {
   const std::optional<std::string> confirmed = notes_.get(kConfirmedKeysNote);
   if (!confirmed) return;
-  notes_.set(kKeysNote, confirmed->empty() ? std::nullopt : confirmed);
+  set_keys(confirmed->empty() ? std::nullopt : confirmed);
   notes_.set(kConfirmedKeysNote, std::nullopt);
 }
 
@@ -60,7 +65,7 @@ std::optional<uint64_t> Safeguards::retired_serial(const Uuid& uuid) {
 }
 
 void Safeguards::forget() {
-  notes_.set(kKeysNote, std::nullopt);
+  set_keys(std::nullopt);
   database_.execute("DELETE FROM seen_encrypted");
 }
 

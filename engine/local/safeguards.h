@@ -25,10 +25,11 @@ class Safeguards {
 
  private:
   std::shared_ptr<const crypto::WrappedKeys> read_keys();
+  void set_keys(const std::optional<std::string>& text);
 
   Database& database_;
   Notes& notes_;
-  Recent<int, std::shared_ptr<const crypto::WrappedKeys>> recent_;
+  Recent<int, std::shared_ptr<const crypto::WrappedKeys>> recent_{database_};
   std::mutex mutex_;
   std::string decoded_from_;
   std::shared_ptr<const crypto::WrappedKeys> keys_;

@@ -9,15 +9,16 @@ constexpr const char* kSchema = R"(
   CREATE TABLE notes (name BLOB PRIMARY KEY, text BLOB NOT NULL) WITHOUT ROWID;
 
   CREATE TABLE records (
-    uuid BLOB PRIMARY KEY,
-    name BLOB NOT NULL,     -- A shelf and the key, as it is seen here. 
+    id INTEGER PRIMARY KEY, -- In order of arrival, so that the rows of one batch share pages.
+    uuid BLOB NOT NULL UNIQUE,
+    name BLOB NOT NULL,     -- A shelf and the key, as it is seen here.
     blob BLOB,              -- Of the value that is seen here.
     expires INTEGER,        -- Likewise.
     revision INTEGER,       -- Of the published entry, if that has a value.
     last_change INTEGER,    -- In the outbox; 0 if `queued` shows a change by hand that the log lacks.
     published BLOB,         -- Entries, packed.
     queued BLOB
-  ) WITHOUT ROWID;
+  );
   CREATE INDEX records_by_name ON records (name, expires);
   CREATE INDEX records_unlogged ON records (last_change) WHERE last_change = 0;
   CREATE INDEX records_by_revision ON records (revision) WHERE revision IS NOT NULL;
@@ -37,8 +38,11 @@ constexpr const char* kSchema = R"(
   CREATE TABLE revisions (revision INTEGER PRIMARY KEY, time INTEGER NOT NULL);
   CREATE INDEX revisions_by_time ON revisions (time);
 
-  CREATE TABLE cached (id INTEGER PRIMARY KEY, blob BLOB NOT NULL, size INTEGER NOT NULL, bytes BLOB NOT NULL,
-                       UNIQUE (blob, size));
+  CREATE TABLE cached (
+    id INTEGER PRIMARY KEY, blob BLOB NOT NULL, size INTEGER NOT NULL,
+    bytes BLOB,  -- Null if they are in a file.
+    UNIQUE (blob, size)
+  );
 
   CREATE TABLE outbox (
     id INTEGER PRIMARY KEY, writer BLOB NOT NULL, sequence INTEGER NOT NULL, previous INTEGER NOT NULL,
@@ -46,13 +50,13 @@ constexpr const char* kSchema = R"(
     change BLOB NOT NULL
   );
   CREATE INDEX outbox_set_aside ON outbox (id) WHERE set_aside;
+  CREATE INDEX outbox_by_previous ON outbox (previous) WHERE previous > 0;
 
   CREATE TABLE refusals (writer BLOB NOT NULL, sequence INTEGER NOT NULL, rejection BLOB);
 
   CREATE VIEW evictable AS
     SELECT id, size, blob IN (SELECT blob FROM records WHERE blob IS NOT NULL) AS in_use FROM cached
     WHERE blob NOT IN (SELECT blob FROM outbox WHERE blob IS NOT NULL
-                       
                        UNION SELECT blob FROM records WHERE queued IS NOT NULL AND blob IS NOT NULL)
 )";
 
@@ -62,7 +66,7 @@ State::State(const Path& path, uint64_t cache_bytes_max)
     : writer(random_id()),
       directory(path),
       database(directory.database(), kSchema),
-      cache(database, notes, cache_bytes_max) {}
+      cache(database, notes, directory.large_values(), cache_bytes_max) {}
 
 void State::scrub_if_due() {
   if (!notes.get(ValueCache::kScrubNote)) return;

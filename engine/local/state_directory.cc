@@ -17,6 +17,7 @@ Path StateDirectory::path_for(const Path& root, const Address& address) {
 
 StateDirectory::StateDirectory(Path path) : path_(std::move(path)) {
   make_directories(presence(), 0700);
+  make_directories(large_values(), 0700);
   make_directories(journal("").parent_path(), 0700);
 }
 

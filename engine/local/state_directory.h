@@ -19,6 +19,7 @@ class StateDirectory {
 
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] Path database() const { return path_ / "state.db"; }
+  [[nodiscard]] Path large_values() const { return path_ / "values"; }
   /// Held by whichever process is pushing.
   [[nodiscard]] Path publisher_lock() const { return path_ / "publisher"; }
 

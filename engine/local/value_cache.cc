@@ -1,6 +1,7 @@
 #include "engine/local/value_cache.h"
 
 #include <limits>
+#include <utility>
 
 namespace gitkv::local {
 namespace {
@@ -21,15 +22,30 @@ std::optional<std::string> ValueCache::get(const Value& value) {
   } else if (value.size != 0) {
     return std::nullopt;
   }
-  if (Value::of(bytes) == value) return bytes;
-  database_.execute("DELETE FROM cached WHERE blob = ? AND size = ?", value.blob, value.size);
-  return std::nullopt;
+  const auto load = [&] {
+    if (ValueFiles::suits(value)) bytes = files_.read(value).value_or("");
+    return Value::of(bytes) == value;
+  };
+  if (load()) return bytes;
+  bool is_mended = false;
+  database_.transact([&] {
+    // A write may have just brought the file afresh, and needs it.
+    is_mended = load();
+    if (!is_mended) database_.execute("DELETE FROM cached WHERE blob = ? AND size = ?", value.blob, value.size);
+  });
+  return is_mended ? std::move(bytes) : std::optional<std::string>();
 }
 
-void ValueCache::put(const Value& value, std::string_view bytes) {
-  if (has(value)) return;
-  database_.execute("INSERT OR IGNORE INTO cached (blob, size, bytes) VALUES (?, ?, ?)", value.blob, value.size, bytes);
-  unchecked_bytes_ += value.size;
+void ValueCache::add(const Value& value, std::string_view bytes, bool durably) {
+  const bool is_large = ValueFiles::suits(value);
+  const auto insert = [&] {
+    // A file that is there already may not have been flushed.
+    if (is_large && (durably || !has(value))) files_.write(value, bytes, durably);
+    if (database_.execute("INSERT OR IGNORE INTO cached (blob, size, bytes) VALUES (?, ?, ?)", value.blob, value.size,
+                          is_large ? std::optional<std::string_view>() : bytes) > 0)
+      unchecked_bytes_ += value.size;
+  };
+  database_.transact(std::ref(insert));
 }
 
 void ValueCache::put_all(const std::vector<std::pair<Value, Bytes>>& values) {
@@ -47,10 +63,24 @@ void ValueCache::trim() {
 }
 
 void ValueCache::trim_finally() {
-  if (unchecked_bytes_.exchange(0) == 0 || database_.used_bytes() <= bytes_max_) return;
-  if (static_cast<uint64_t>(database_.number("SELECT sum(size) FROM cached")) <= bytes_max_) return;
-  database_.transact([&] { evict(); });
-  database_.shrink();
+  if (unchecked_bytes_.exchange(0) == 0 || (database_.used_bytes() <= bytes_max_ && files_.is_empty())) return;
+  const bool is_over = static_cast<uint64_t>(database_.number("SELECT sum(size) FROM cached")) > bytes_max_;
+  if (is_over) database_.transact([&] { evict(); });
+  sweep_files();
+  if (is_over) database_.shrink();
+}
+
+void ValueCache::sweep_files() {
+  if (files_.is_empty()) return;
+  database_.transact([&] {
+    // A power cut must not bring back a queued write whose file has gone.
+    bool is_flushed = false;
+    files_.sweep([&](ObjectId blob) {
+      if (database_.number("SELECT 1 FROM cached WHERE blob = ?", blob) != 0) return true;
+      if (!std::exchange(is_flushed, true)) database_.sync_all();
+      return false;
+    });
+  });
 }
 
 void ValueCache::drop_unused() {
@@ -60,6 +90,7 @@ void ValueCache::drop_unused() {
     database_.execute("DELETE FROM cached WHERE id IN (SELECT id FROM evictable WHERE NOT in_use)");
     database_.run_script("PRAGMA secure_delete = FAST");
   });
+  sweep_files();
 }
 
 void ValueCache::evict() {

@@ -7,6 +7,7 @@
 
 #include "engine/base/text.h"
 #include "engine/local/notes.h"
+#include "engine/local/value_files.h"
 #include "engine/record/entry.h"
 
 namespace gitkv::local {
@@ -14,16 +15,19 @@ namespace gitkv::local {
 /// Values on this machine's disk, each once: those that were fetched, and those that queued writes need.
 class ValueCache {
  public:
-  ValueCache(Database& database, Notes& notes, uint64_t bytes_max)
-      : database_(database), notes_(notes), bytes_max_(bytes_max) {}
+  ValueCache(Database& database, Notes& notes, Path large_values, uint64_t bytes_max)
+      : database_(database), notes_(notes), files_(std::move(large_values)), bytes_max_(bytes_max) {}
 
   [[nodiscard]] uint64_t bytes_max() const { return bytes_max_; }
 
   bool has(const Value& value);
   /// Nothing if it is missing. Bytes that no longer match their hash are dropped, and count as missing.
   std::optional<std::string> get(const Value& value);
-  void put(const Value& value, std::string_view bytes);
+  /// For values that can be had again.
+  void put(const Value& value, std::string_view bytes) { add(value, bytes, false); }
   void put_all(const std::vector<std::pair<Value, Bytes>>& values);
+  /// For a value that a queued write needs: it is as durable as the transaction.
+  void pin(const Value& value, std::string_view bytes) { add(value, bytes, true); }
 
   /// Exempts what is here now from the limit, for as long as a record has it as its value.
   void keep_present();
@@ -44,10 +48,14 @@ class ValueCache {
   static constexpr std::string_view kScrubNote = "scrub after";
 
  private:
+  void add(const Value& value, std::string_view bytes, bool durably);
   void evict();
+  /// Removes the files that no row names.
+  void sweep_files();
 
   Database& database_;
   Notes& notes_;
+  ValueFiles files_;
   uint64_t bytes_max_;
   std::atomic<uint64_t> unchecked_bytes_ = 0;
 };

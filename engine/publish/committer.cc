@@ -6,6 +6,7 @@
 #include "engine/git/pack_writer.h"
 #include "engine/log/guards.h"
 #include "engine/publish/index_state.h"
+#include "engine/publish/new_values.h"
 #include "engine/record/refs.h"
 
 namespace gitkv::publish {
@@ -18,39 +19,6 @@ and its value in `value.txt`. The branches that start with `gitkv` are its log; 
 
 To use it, mount it: `gitkv mount URL DIR`.
 )";
-
-/// The values that `applied` brings, less those that it only moves from one key to another.
-std::map<ObjectId, Value> new_values(const log::Applied& applied) {
-  std::map<ObjectId, Value> values;
-  for (const Entry& entry : applied.entries) {
-    if (entry.value.blob) values[entry.value.blob] = entry.value;
-  }
-  for (const auto& [uuid, transition] : applied.transitions) {
-    if (transition.before) values.erase(transition.before->value.blob);
-  }
-  return values;
-}
-
-/// Packs the values of `applied` that are `unsent`; `as_deltas`, each as a change to the one before, if that is here.
-void pack_values(const log::Applied& applied, std::set<ObjectId> unsent, bool as_deltas, IndexState& index,
-                 git::PackWriter& pack) {
-  const auto suits_delta = [](const Value& value) {
-    return value.size >= log::kWorthDeltaMin && !value.is_encrypted();
-  };
-  std::map<Uuid, Value> latest;
-  for (const Entry& entry : applied.entries) {
-    Value base;
-    if (as_deltas && suits_delta(entry.value)) {
-      const std::optional<Entry>& before = applied.transitions.at(entry.key.uuid()).before;
-      Value& last = latest.try_emplace(entry.key.uuid(), before ? before->value : Value()).first->second;
-      base = std::exchange(last, entry.value);
-    }
-    const Bytes bytes = unsent.erase(entry.value.blob) == 1 ? index.read_if_here(entry.value) : nullptr;
-    if (!bytes) continue;
-    const Bytes base_bytes = suits_delta(base) ? index.read_if_here(base) : nullptr;
-    base_bytes ? pack.blob_after(*base_bytes, *bytes) : pack.blob(*bytes);
-  }
-}
 
 std::vector<git::RefUpdate> record_updates(const log::Applied& applied, const RecordRefs& actual_refs,
                                            local::Index& index, git::ObjectBuilder& objects) {
@@ -117,6 +85,7 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   if (!proposal.frozen) log::require_thawed(head);
   amend(head, proposal);
   IndexState index(state_, values_, vault_, patience, proposal.contents);
+  index.expect(proposal.writes);
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
   if (!proposal.is_relayed && refuses_all(applied, proposal.writes)) {
     // Only their writers need to know, and a push would make other writers lose their races.
@@ -126,13 +95,12 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
 
   git::PackWriter pack;
   const ObjectId staged = seen.ref(staging_ref());
+  std::vector<NewValue> unsent = new_values(applied);
   std::vector<ObjectId> kept;
-  std::set<ObjectId> unsent;
-  for (const auto& [blob, value] : new_values(applied)) {
-    kept.push_back(blob);
-    if (!(staged && staged == staged_commit_ && staged_.contains(blob))) unsent.insert(unsent.end(), blob);
-  }
-  pack_values(applied, std::move(unsent), state_.notes.get(kPushNote) == kTakesThinPacks, index, pack);
+  for (const NewValue& value : unsent) kept.push_back(value.entry->value.blob);
+  if (staged && staged == staged_commit_)
+    std::erase_if(unsent, [&](const NewValue& value) { return staged_.contains(value.entry->value.blob); });
+  pack_values(unsent, state_.notes.get(kPushNote) == kTakesThinPacks, index, pack);
   const log::Position next =
       log::write_revision(head, applied, kept, proposal.erasure, tail_limit_, pack, remote_, patience);
 
@@ -209,17 +177,19 @@ void Committer::stage(const read::Seen& seen, const std::vector<Write>& writes, 
   constexpr uint64_t kWorthStagingBytes = 1 << 20;
   const ObjectId present = seen.ref(staging_ref());
   if (present && present == staged_commit_) return;
-  const std::map<ObjectId, Value> values = new_values(preview(writes, patience));
+  const log::Applied applied = preview(writes, patience);
+  const std::vector<NewValue> values = new_values(applied);
   uint64_t bytes = 0;
-  for (const auto& [blob, value] : values) bytes += value.size;
+  for (const NewValue& value : values) bytes += value.entry->value.size;
   if (bytes < kWorthStagingBytes) return;
 
   git::PackWriter pack;
   std::vector<git::TreeItem> items;
   staged_.clear();
-  for (const auto& [blob, value] : values) {
+  for (const NewValue& each : values) {
+    const Value& value = each.entry->value;
     const std::optional<std::string> content = state_.cache.get(value);
-    if (content) items.push_back({blob.hex(), *staged_.insert(pack.blob(*content)).first});
+    if (content) items.push_back({value.blob.hex(), *staged_.insert(pack.blob(*content)).first});
   }
   staged_commit_ = pack.commit(pack.tree(std::move(items)), {}, log::commit_date({}), "Values on their way\n");
   push({{staging_ref(), present, staged_commit_}}, pack.finish(), patience);

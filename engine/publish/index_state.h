@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <unordered_map>
 #include "engine/crypto/vault.h"
 #include "engine/log/apply.h"
 #include "engine/read/value_reader.h"
@@ -13,7 +15,10 @@ class IndexState final : public log::State {
              std::map<ObjectId, Bytes> contents = {})
       : state_(state), values_(values), vault_(vault), patience_(patience), made_(std::move(contents)) {}
 
-  std::optional<Entry> find(const Uuid& uuid) override { return state_.index.published(uuid); }
+  /// Looks up the keys of `writes` ahead, which is quicker than one by one.
+  void expect(const std::vector<Write>& writes);
+
+  std::optional<Entry> find(const Uuid& uuid) override;
   Value concatenate(const std::optional<Value>& start, std::string_view tail) override;
   const crypto::WrappedKeys* keys() override { return keys_.get(); }
   bool can_encrypt() override;
@@ -21,6 +26,7 @@ class IndexState final : public log::State {
 
   /// Null for a value that came from the repository, which still has it.
   Bytes read_if_here(const Value& value);
+  std::vector<Bytes> read_if_here(const std::vector<Value>& values);
 
  private:
   Bytes read(const Value& value);
@@ -35,6 +41,8 @@ class IndexState final : public log::State {
   const std::shared_ptr<const crypto::WrappedKeys> keys_ = vault_.wrapped();
   crypto::Vault::Keys keyring_;
   std::map<ObjectId, Bytes> made_;
+  /// Null for a key that the log has never had.
+  std::unordered_map<Uuid, std::unique_ptr<Entry>> found_;
 };
 
 }  // namespace gitkv::publish

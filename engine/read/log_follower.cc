@@ -1,6 +1,7 @@
 #include "engine/read/log_follower.h"
 
 #include "engine/base/error.h"
+#include "engine/base/pipeline.h"
 #include "engine/base/text.h"
 #include "engine/log/guards.h"
 #include "engine/sources/stale_view.h"
@@ -72,8 +73,9 @@ void LogFollower::take_in(const log::Slice& slice, Revision known) {
     state_.index.forget_log();
     state_.versions.forget();
   }
-  const auto fill = [&] { slice.for_each_entry([&](const Entry& entry) { state_.index.set_published(entry); }); };
-  slice.is_whole() ? state_.index.fill_in_bulk(fill) : fill();
+  const auto decode = [&](const log::EntrySink& sink) { slice.for_each_entry(sink); };
+  const auto index = [&](const Entry& entry) { state_.index.set_published(entry); };
+  slice.is_whole() ? state_.index.fill_in_bulk([&] { pipeline<Entry>(decode, index); }) : decode(index);
   state_.index.set_position(slice.tip());
   state_.outbox.acknowledge(slice.outline().receipts);
   if (slice.is_whole() && known != Revision()) state_.note_erasure();
@@ -116,9 +118,9 @@ void LogFollower::adopt(const log::Position& pushed, const log::Applied& applied
   state_.database.transact([&] {
     if (!index_is_at(pushed.head.previous)) return;
     if (!pushed.head.previous) state_.index.forget_log();
-    for (const auto& [uuid, transition] : applied.transitions) state_.index.set_published(transition.after);
+
     state_.index.set_position(pushed);
-    state_.outbox.acknowledge(applied.receipts, last_change);
+    state_.outbox.acknowledge(applied.receipts, last_change, applied.entries);
     if (erasure.is_empty()) return;
     for (const Uuid& uuid : erasure.keys) state_.index.forget(uuid);
     state_.versions.erase(erasure, pushed.head.epoch);

@@ -10,6 +10,7 @@ class GitSource final : public Source {
   GitSource(git::Remote& remote, sources::Health& its_health) : Source(its_health), remote_(remote) {}
 
   [[nodiscard]] Batch batch() const override { return {4000, 16 << 20}; }
+  [[nodiscard]] bool verifies() const override { return true; }
 
   void fetch(Errand& errand, const Delivery& deliver, const Patience& patience) override {
     git::Fetch fetch{.bytes_max = 1 << 16};

@@ -47,8 +47,9 @@ class Source {
   /// Whether it is someone else's cache, which may keep what it sees for ever.
   [[nodiscard]] virtual bool is_stranger() const { return false; }
   [[nodiscard]] virtual Batch batch() const { return {}; }
-  /// Delivers those of the values that it has. It is trusted for nothing: the caller checks the bytes, and one that is
-  /// left out may still exist.
+  /// Whether it checks the bytes against their hashes itself.
+  [[nodiscard]] virtual bool verifies() const { return false; }
+  /// Delivers those of the values that it has. The caller checks the bytes, and one that is left out may still exist.
   virtual void fetch(Errand& errand, const Delivery& deliver, const Patience& patience) = 0;
 
   sources::Health& health;

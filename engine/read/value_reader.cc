@@ -22,7 +22,7 @@ Found ask(Source& source, Errand& errand, const Patience& patience) {
   for (const Value& value : errand.values) bytes += value.size;
   Found found;
   const Delivery check = [&](const Value& value, std::string content) {
-    if (content.size() != value.size || Value::of(content) != value) {
+    if (content.size() != value.size || (!source.verifies() && Value::of(content) != value)) {
       throw Error(Fault::unreachable, source.health.name() + " gave wrong bytes for " + value.blob.hex());
     }
     found.emplace_back(value, std::make_shared<const std::string>(std::move(content)));

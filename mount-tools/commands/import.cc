@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/base/pipeline.h"
 #include "engine/local/packing.h"
 #include "mount-tools/file_tree.h"
 #include "mount-tools/invocation.h"
@@ -18,6 +19,10 @@
 namespace gitkv::tools {
 namespace {
 
+using Take = std::function<void(Incoming)>;
+
+size_t weight_of(const Incoming& incoming) { return 1 + (incoming.value ? incoming.value->size() >> 10 : 0); }
+
 /// Holds all the input, checked, until it is queued in one go. The values wait on disk, unless they may be secret.
 class Staging {
  public:
@@ -27,9 +32,9 @@ class Staging {
 
   [[nodiscard]] size_t size() const { return changes_.size(); }
 
-  void add(Incoming incoming) {
-    check_xattr_size(changed(std::nullopt, incoming.change, wall_time()).xattrs);
-    if (incoming.value) values_.write(*incoming.value);
+  void add(const Incoming& incoming) {
+    if (incoming.value) unwritten_ += *incoming.value;
+    if (unwritten_.size() >= kPieceBytes) values_.write(std::exchange(unwritten_, {}));
     changes_.push_back(local::pack(incoming.change));
   }
 
@@ -38,28 +43,39 @@ class Staging {
     const bool is_sealed = store.protection() == Store::Protection::sealed;
     std::vector<Key> keys;
     Progress progress("Queueing", size());
-    store.together([&] {
-      uint64_t offset = 0;
-      for (const std::string& packed : std::exchange(changes_, {})) {
-        Change change = local::unpack_change(packed);
-        keys.push_back(change.key = store.bind(std::move(change.key)));
-        if (is_sealed) change.encrypt.reset();
-        const std::optional<std::string> value =
-            change.value ? values_.read_at(offset, change.value->size) : std::optional<std::string>();
-        offset += value ? value->size() : 0;
-        store.write({edit_for(std::move(change), value)});
-        progress.show(keys.size());
-      }
-    });
+    values_.write(std::exchange(unwritten_, {}));
+    const auto queue_one = [&](Incoming& incoming) {
+      Change& change = incoming.change;
+      keys.push_back(change.key = store.bind(std::move(change.key)));
+      if (is_sealed) change.encrypt.reset();
+      std::vector<Edit> edits;
+      edits.push_back(edit_for(std::move(change), incoming.value));
+      store.write(std::move(edits));
+      progress.show(keys.size());
+    };
+    store.together([&] { pipeline<Incoming>([&](const Take& take) { unload(take); }, queue_one, weight_of); });
     return keys;
   }
 
  private:
+  static constexpr size_t kPieceBytes = 256 << 10;
+
+  void unload(const Take& take) {
+    uint64_t offset = 0;
+    for (const std::string& packed : std::exchange(changes_, {})) {
+      Incoming incoming{local::unpack_change(packed), std::nullopt};
+      if (incoming.change.value)
+        offset += incoming.value.emplace(values_.read_at(offset, incoming.change.value->size)).size();
+      take(std::move(incoming));
+    }
+  }
+
   File values_;
+  std::string unwritten_;
   std::vector<std::string> changes_;  ///< Packed.
 };
 
-void read_lines(File file, const std::string& name, const std::function<void(Incoming)>& take) {
+void read_lines(File file, const std::string& name, const Take& take) {
   constexpr size_t kLineBytesMax = 6 * kValueBytesMax + (1 << 20);  // A byte may be escaped as \u0000.
   LineReader lines(std::move(file), kLineBytesMax);
   std::unordered_map<Uuid, size_t> seen_on;
@@ -81,21 +97,24 @@ void read_lines(File file, const std::string& name, const std::function<void(Inc
   }
 }
 
-void read_source(const std::string& source, Staging& staging) {
-  Progress progress("Reading", 0);
-  const auto take = [&](Incoming incoming) {
-    staging.add(std::move(incoming));
-    progress.show(staging.size());
+void read_source(const std::string& source, const Take& take) {
+  const auto check = [&](Incoming incoming) {
+    check_xattr_size(changed(std::nullopt, incoming.change, wall_time()).xattrs);
+    take(std::move(incoming));
   };
-  if (source == "-") return read_lines(File(dup(STDIN_FILENO)), "standard input", take);
-  std::filesystem::is_directory(source) ? read_tree(source, take) : read_lines(File(source, O_RDONLY), source, take);
+  if (source == "-") return read_lines(File(dup(STDIN_FILENO)), "standard input", check);
+  std::filesystem::is_directory(source) ? read_tree(source, check) : read_lines(File(source, O_RDONLY), source, check);
 }
 
 void run_import(Invocation& invocation) {
   Store& store = invocation.store();
   Staging staging(store);
   try {
-    read_source(invocation.line.arguments[0], staging);
+    Progress progress("Reading", 0);
+    read_source(invocation.line.arguments[0], [&](const Incoming& incoming) {
+      staging.add(incoming);
+      progress.show(staging.size());
+    });
   } catch (const std::runtime_error& error) {
     throw Error(Fault::invalid, std::string(error.what()) + "; nothing was imported");
   }

@@ -12,6 +12,12 @@
 namespace gitkv::testing {
 namespace {
 
+ObjectId add_after(git::PackWriter& writer, std::string_view base, std::string_view content) {
+  const ObjectId id = git::hash_object(git::ObjectType::blob, content);
+  writer.known_blob({id, content}, {{git::hash_object(git::ObjectType::blob, base), base}});
+  return id;
+}
+
 /// Versions of a text, each a line longer than the one before.
 std::vector<std::string> versions_of_text(size_t count) {
   std::string text;
@@ -54,7 +60,7 @@ TEST_CASE("git and we read our packs, and index them alike") {
   std::mt19937 random(7);
   std::vector<std::string> blobs = versions_of_text(60);
   git::PackWriter writer;
-  for (size_t at = 0; at < blobs.size(); ++at) writer.blob_after(at == 0 ? "" : blobs[at - 1], blobs[at]);
+  for (size_t at = 0; at < blobs.size(); ++at) add_after(writer, at == 0 ? "" : blobs[at - 1], blobs[at]);
   for (const size_t size : {0, 1, 200'000, 400'000, 300'000, 5'000'000, 15}) {
     std::string& bytes = blobs.emplace_back(size, 'x');
     if (size != 400'000) std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
@@ -102,7 +108,7 @@ TEST_CASE("a pack with any byte changed, or cut anywhere, is refused or holds on
   const Repository repository;
   const std::string base(300, 'x');
   git::PackWriter writer;
-  const std::vector ids{writer.blob(base), writer.blob_after(base, base + "y"), writer.blob("short")};
+  const std::vector ids{writer.blob(base), add_after(writer, base, base + "y"), writer.blob("short")};
   const std::string pack = writer.finish().bytes;
   const std::string items = pack.substr(0, pack.size() - ObjectId::kSize);
   const auto with_checksum = [](std::string bytes) { return bytes.append(git::Hasher().add(bytes).finish().bytes()); };

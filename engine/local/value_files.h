@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "engine/base/file.h"
+#include "engine/record/entry.h"
+
+namespace gitkv::local {
+
+/// The cache's large values, a file each: the database would write them twice, a page at a time. Its rows say which of
+/// the files count, so write and sweep only in a transaction.
+class ValueFiles {
+ public:
+  static bool suits(const Value& value) { return value.size >= 4 << 20; }
+
+  explicit ValueFiles(Path directory) : directory_(std::move(directory)) {}
+
+  /// Nothing if it is missing or has another size.
+  [[nodiscard]] std::optional<std::string> read(const Value& value) const;
+  /// Replaces the file in one step.
+  void write(const Value& value, std::string_view bytes, bool durably) const;
+  [[nodiscard]] bool is_empty() const;
+  /// Removes the files of the values that aren't wanted, and what a crash left of others.
+  void sweep(const std::function<bool(ObjectId)>& is_wanted) const;
+
+ private:
+  Path directory_;
+};
+
+}  // namespace gitkv::local
