@@ -1,4 +1,6 @@
 #include "engine/background.h"
+#include <algorithm>
+#include <utility>
 
 namespace gitkv {
 
@@ -60,10 +62,23 @@ Duration Background::publish(const Patience& patience) {
     parts_.state.outbox.retry_rejected();
     next_retry_ = now() + retry_backoff_.next();
   }
+  if (awaits_end_of_burst()) return publish::kLinger / 3;
   const local::ChangeId first = parts_.state.outbox.first();
   parts_.send_due(patience);
   // After a push, a steady stream of writes gets time to make a batch.
   return parts_.state.outbox.first() == first ? publish::kLinger / 3 : publish::kLinger;
+}
+
+bool Background::awaits_end_of_burst() {
+  // A push takes as long as hundreds of writes, and would slow those that are still to come.
+  constexpr local::ChangeId kBurstMin = 100;
+  constexpr Duration kWaitMax = 1s;
+  const local::ChangeId last = parts_.state.outbox.last();
+  const bool is_burst =
+      last - std::exchange(last_queued_, std::max(last, parts_.state.outbox.sent_through())) >= kBurstMin;
+  if (is_burst && now() < last_sending_ + kWaitMax) return true;
+  last_sending_ = now();
+  return false;
 }
 
 Duration Background::tend_drafts(const Patience& /*patience*/) {

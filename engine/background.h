@@ -25,6 +25,7 @@ class Background {
 
   Duration poll(const Patience& patience);
   Duration publish(const Patience& patience);
+  bool awaits_end_of_burst();
   Duration tend_drafts(const Patience& patience);
   Duration scan(const Patience& patience);
   Duration collect_daily(const Patience& patience);
@@ -36,6 +37,8 @@ class Background {
   FileLock presence_;
 
   relay::NoticeListener notices_{parts_.state.index};
+  local::ChangeId last_queued_ = 0;
+  Instant last_sending_;
   Instant next_retry_ = now();
   Backoff retry_backoff_{std::chrono::minutes(1), std::chrono::hours(1)};
   local::Index::ValueCursor prefetched_;

@@ -36,7 +36,7 @@ struct Parts {
   read::LogFollower follower{state, remote};
   sources::Roster roster;
   sources::Lookout lookout{state, roster, follower};
-  read::ValueReader values{state, roster};
+  read::ValueReader values{state, roster, remote.address().scheme == Address::Scheme::local};
   crypto::Vault vault;
   crypto::Sealing sealing{vault, state.index};
   Contents contents{state, vault, sealing, values};

@@ -197,6 +197,8 @@ void Store::together(const std::function<void()>& work) {
   parts_->state.database.transact(work);
 }
 
+void Store::expect_bulk_work() { parts_->state.database.widen_cache(); }
+
 void Store::flush() {
   parts_->state.drafts.queue();
   parts_->state.database.sync();

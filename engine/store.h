@@ -219,6 +219,8 @@ class Store {
   void move(const Record& record, const Key& to, const Patience& patience = {});
   /// Queues all the writes that `work` makes, or none of them; nothing else changes meanwhile.
   void together(const std::function<void()>& work);
+  /// Spends up to some 300 MB of memory, from now on, to speed up work on a great many keys.
+  void expect_bulk_work();
   /// Makes all that was written survive a power cut.
   void flush();
 

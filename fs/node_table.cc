@@ -65,7 +65,8 @@ void NodeTable::put_to_sleep() {
 }
 
 void NodeTable::make_dormant(const FileNode& file) {
-  dormant_[file.record.key.uuid()] = {file.id, file.record.value.blob, file.record.kind, file.atime, file.ctime};
+  dormant_[file.record.key.uuid()] = {file.id, file.atime.value_or(Dormant::kNoTime), file.ctime,
+                                      file.record.value.blob, file.record.kind};
 }
 
 void NodeTable::forget(NodeId id, uint64_t lookups) {
@@ -120,7 +121,7 @@ FileNode& NodeTable::add_file(Record record) {
   const auto dormant = dormant_.extract(made->record.key.uuid());
   if (dormant && dormant.mapped().blob == made->record.value.blob && dormant.mapped().kind == made->record.kind) {
     made->id = dormant.mapped().id;
-    made->atime = dormant.mapped().atime;
+    if (dormant.mapped().atime != Dormant::kNoTime) made->atime = dormant.mapped().atime;
     made->ctime = dormant.mapped().ctime;
     if (const auto asleep = sleeping_.extract(made->id)) made->lookups = asleep.mapped().lookups;
   }

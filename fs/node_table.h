@@ -71,12 +71,15 @@ class NodeTable {
   void drop_name(FileNode& file);
   void make_dormant(const FileNode& file);
 
+  /// There is one for every file that was ever seen, so it is kept small.
   struct Dormant {
+    static constexpr Time kNoTime = Time::min();
+
     NodeId id = 0;
+    Time atime = kNoTime;
+    Time ctime;
     ObjectId blob;
     Kind kind = Kind::file;
-    std::optional<Time> atime;
-    Time ctime;
   };
 
   /// A dormant node that the kernel still knows.

@@ -4,10 +4,9 @@
 #include <fuse_lowlevel.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "engine/api/client.h"
 #include "engine/base/handle.h"
+#include "engine/base/signals.h"
 #include "fs/filesystem.h"
 #include "fs/request_loop.h"
 #include "fs/watcher.h"
@@ -52,22 +51,6 @@ Session mount(const Path& mount_point, const MountSettings& settings, FuseContex
   }
   return session;
 }
-
-/// Threads that are started during its life never get a signal. The loop only wakes if the main thread does.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
-};
 
 }  // namespace
 

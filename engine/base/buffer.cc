@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <malloc.h>
 #include <memory>
 
 namespace gitkv {
@@ -23,5 +24,7 @@ void make_room(std::string& bytes, size_t more) {
   if (bytes.size() + more <= bytes.capacity()) return;
   bytes = std::move(with_room(2 * bytes.size() + more + more / 16).append(bytes));
 }
+
+void release_free_memory() { malloc_trim(0); }
 
 }  // namespace gitkv

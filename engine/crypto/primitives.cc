@@ -30,16 +30,28 @@ void check(int result, const char* what) {
                 std::string("OpenSSL cannot compute ") + what + "; check its configuration, and that memory is free");
 }
 
-/// Runs AES-256-GCM over `input`, up to the tag.
-Cipher run_cipher(bool encrypting, std::string_view key, std::string_view nonce, std::string_view context,
-                  std::string_view input, unsigned char* output) {
+/// Null if a context that was last given `last` has `key` already. Setting one up costs more than a short message does.
+const unsigned char* if_new(std::string_view key, std::string& last) {
+  if (!last.empty() && are_equal(key, last)) return nullptr;
+  last.clear();  // Until the caller has succeeded.
+  return in(key);
+}
+
+/// Runs AES-256-GCM over `input`, up to the tag. The result is good until this thread's next call.
+EVP_CIPHER_CTX* run_cipher(bool encrypting, std::string_view key, std::string_view nonce, std::string_view context,
+                           std::string_view input, unsigned char* output) {
   static EVP_CIPHER* const gcm = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
-  Cipher cipher(EVP_CIPHER_CTX_new());
+  thread_local const Cipher cipher(EVP_CIPHER_CTX_new());
+  thread_local std::string last_key;
+  const unsigned char* new_key = if_new(key, last_key);
+  check(EVP_CipherInit_ex2(cipher.get(), new_key != nullptr ? gcm : nullptr, new_key, in(nonce), encrypting ? 1 : 0,
+                           nullptr),
+        "AES");
+  last_key = key;
   int size = 0;
-  check(EVP_CipherInit_ex2(cipher.get(), gcm, in(key), in(nonce), encrypting ? 1 : 0, nullptr), "AES");
   check(EVP_CipherUpdate(cipher.get(), nullptr, &size, in(context), size_of(context)), "AES");
   if (!input.empty()) check(EVP_CipherUpdate(cipher.get(), output, &size, in(input), size_of(input)), "AES");
-  return cipher;
+  return cipher.get();
 }
 
 }  // namespace
@@ -81,7 +93,10 @@ std::string keyed_hash(std::string_view key, std::string_view message) {
     return EVP_MAC_CTX_set_params(hmac.get(), parameters.data());
   }();
   check(chosen, "HMAC");
-  check(EVP_MAC_init(hmac.get(), in(key), key.size(), nullptr), "HMAC");
+  thread_local std::string last_key;
+  const unsigned char* new_key = if_new(key, last_key);
+  check(EVP_MAC_init(hmac.get(), new_key, new_key != nullptr ? key.size() : 0, nullptr), "HMAC");
+  last_key = key;
   std::string hash(kKeySize, '\0');
   size_t size = 0;
   check(EVP_MAC_update(hmac.get(), in(message), message.size()), "HMAC");
@@ -122,22 +137,21 @@ void encrypt(std::string_view key, std::string_view context, std::string_view pl
   const std::string nonce = random_bytes(kNonceSize);
   const size_t start = output.append(nonce).size();
   output.resize(start + plaintext.size() + kTagSize);
-  const Cipher cipher = run_cipher(true, key, nonce, context, plaintext, out(output, start));
+  EVP_CIPHER_CTX* const cipher = run_cipher(true, key, nonce, context, plaintext, out(output, start));
   int size = 0;
-  check(EVP_CipherFinal_ex(cipher.get(), nullptr, &size), "AES");
-  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, out(output, start + plaintext.size())),
-        "AES");
+  check(EVP_CipherFinal_ex(cipher, nullptr, &size), "AES");
+  check(EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_GET_TAG, kTagSize, out(output, start + plaintext.size())), "AES");
 }
 
 std::optional<std::string> decrypt(std::string_view key, std::string_view context, std::string_view input) {
   if (input.size() < kNonceSize + kTagSize) return std::nullopt;
   std::string plaintext(input.size() - kNonceSize - kTagSize, '\0');
   std::string tag(input.substr(input.size() - kTagSize));
-  const Cipher cipher = run_cipher(false, key, input.substr(0, kNonceSize), context,
-                                   input.substr(kNonceSize, plaintext.size()), out(plaintext));
+  EVP_CIPHER_CTX* const cipher = run_cipher(false, key, input.substr(0, kNonceSize), context,
+                                            input.substr(kNonceSize, plaintext.size()), out(plaintext));
   int size = 0;
-  check(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data()), "AES");
-  if (EVP_CipherFinal_ex(cipher.get(), nullptr, &size) != 1) return std::nullopt;
+  check(EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data()), "AES");
+  if (EVP_CipherFinal_ex(cipher, nullptr, &size) != 1) return std::nullopt;
   return plaintext;
 }
 

@@ -19,6 +19,7 @@ namespace {
 namespace files = std::filesystem;
 
 constexpr size_t kPacksMax = 24;
+constexpr size_t kLargePacksMax = 64;
 constexpr size_t kLooseRefsMax = 2000;
 constexpr const char* kPackDraft = "objects/pack/tmp_pack_gitkv";
 /// How git starts the `.keep` of a push under way.
@@ -253,16 +254,26 @@ void LocalRepository::prune(bool thoroughly, const Patience& patience) const {
 void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
   // A failure here costs only speed, and the next push tries again.
   const auto git = [&](std::vector<std::string> arguments) { maintain(std::move(arguments), journal); };
-  const std::vector<Path> indexes = names_in(git_directory_ / "objects/pack", ".idx");
-  const bool repack = indexes.size() > kPacksMax;
+  // Many objects take seconds to repack, which a small push must not pay for. So large packs are left alone until
+  // there are too many of those.
+  constexpr uint64_t kManyObjects = 20'000;
+  std::vector<uint64_t> small_counts;
+  std::vector<std::string> large;
+  for (const Path& index : names_in(git_directory_ / "objects/pack", ".idx")) {
+    const uint64_t count = PackIndex::estimate_count(index);
+    count < kManyObjects ? small_counts.push_back(count)
+                         : large.push_back("--keep-pack=" + index.stem().native() + ".pack");
+  }
+  const bool takes_large = large.size() > kLargePacksMax;
+  const bool repack = takes_large || small_counts.size() > kPacksMax;
   if (repack) {
-    std::vector<uint64_t> counts;
-    for (const Path& index : indexes) counts.push_back(PackIndex::estimate_count(index));
     // git has added a whole base to each pack that came thin, and only a search makes a delta of it again. That would
     // take most of the time with many objects.
-    constexpr uint64_t kWorthSearchingMax = 20'000;
-    const char* window = objects_to_roll_up(counts) <= kWorthSearchingMax ? "--window=2" : "--window=0";
-    git({"repack", "-d", "-q", "-n", "--geometric=2", window, "--no-write-bitmap-index"});
+    const bool searches = !takes_large && objects_to_roll_up(small_counts) <= kManyObjects;
+    std::vector<std::string> arguments{
+        "repack", "-d", "-q", "-n", "--geometric=2", searches ? "--window=2" : "--window=0", "--no-write-bitmap-index"};
+    if (!takes_large) arguments.insert(arguments.end(), large.begin(), large.end());
+    git(std::move(arguments));
   }
   if ((repack || ref_count >= kLooseRefsMax) && names_in(git_directory_ / "refs/heads", "").size() >= kLooseRefsMax) {
     journal.file().write(std::string(kPackingMark) + "\n");

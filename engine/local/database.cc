@@ -24,9 +24,6 @@ constexpr const char* kSettings = R"(
   PRAGMA journal_size_limit = 20000000;
 )";
 
-/// While a thread has one, its other queries see the database as it was when that began.
-thread_local int open_queries = 0;
-
 /// SQLite's own handler sleeps for up to 100 ms at a time, far longer than most transactions take.
 int wait_for_other_writer(void* /*unused*/, int attempts) {
   constexpr int kAttemptsMax = 120'000;
@@ -64,7 +61,7 @@ Database::Rows::Rows(Database& database, const char* sql)
     statement_ = idle_.back();
     idle_.pop_back();
   }
-  ++open_queries;
+  if (&connection_ == database.reader_.get()) database.snapshot_->enter();
 }
 
 Database::Rows::Rows(Rows&& other) noexcept
@@ -79,7 +76,7 @@ Database::Rows::~Rows() {
   sqlite3_reset(statement_);
   sqlite3_clear_bindings(statement_);
   idle_.push_back(statement_);
-  --open_queries;
+  if (&connection_ == database_.reader_.get()) database_.snapshot_->leave();
 }
 
 bool Database::Rows::next() {
@@ -119,6 +116,8 @@ Database::Database(Path path, const char* schema)
   counter_.emplace(Path(path_) += "-commits");
   open(*writer_);
   open(*reader_);
+  snapshot_.emplace(*counter_, reader_->mutex,
+                    [this](const char* sql) { sqlite3_exec(reader_->handle, sql, nullptr, nullptr, nullptr); });
   // A large transaction holds more than that, rather than write the same pages again and again.
   run_script("PRAGMA cache_spill = 8000");
   const int64_t version = number("PRAGMA user_version");
@@ -157,6 +156,7 @@ void Database::transact(const std::function<void()>& work) {
     query("BEGIN IMMEDIATE").next();
     work();
     commit = counter_->begin();
+    snapshot_->release();  // The commit may bring a checkpoint.
     query("COMMIT").next();
   } catch (...) {
     sqlite3_exec(writer_->handle, "ROLLBACK", nullptr, nullptr, nullptr);
@@ -165,12 +165,6 @@ void Database::transact(const std::function<void()>& work) {
   }
   end();
   ++commits_;
-}
-
-void Database::read_together(const std::function<void()>& work) {
-  Rows unfinished = query("SELECT 1 FROM sqlite_schema");
-  unfinished.next();
-  work();
 }
 
 void Database::sync() {
@@ -200,11 +194,18 @@ uint64_t Database::version() {
 }
 
 std::optional<uint64_t> Database::stable_version() const {
-  return is_in_transaction() || open_queries > 0 ? std::nullopt : counter_->settled();
+  return is_in_transaction() ? std::nullopt : snapshot_->version();
 }
 
 uint64_t Database::used_bytes() {
   return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
+}
+
+void Database::widen_cache() {
+  for (Connection* connection : {writer_.get(), reader_.get()}) {
+    const std::scoped_lock lock(connection->mutex);
+    sqlite3_exec(connection->handle, "PRAGMA cache_size = -160000", nullptr, nullptr, nullptr);
+  }
 }
 
 bool Database::shrink() {
@@ -213,6 +214,7 @@ bool Database::shrink() {
 }
 
 bool Database::empty_journal() {
+  snapshot_->release();
   const std::scoped_lock lock(writer_->mutex);
   sqlite3_busy_timeout(writer_->handle, 200);
   const int code = sqlite3_wal_checkpoint_v2(writer_->handle, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);

@@ -13,6 +13,7 @@
 #include "engine/base/file.h"
 #include "engine/git/object.h"
 #include "engine/local/commit_counter.h"
+#include "engine/local/snapshot.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -113,9 +114,6 @@ class Database {
     ++commits_;
     sync();
   }
-  /// Runs `work`, whose queries all see one state of the database. That spares each the system calls for its lock, but
-  /// other threads' queries wait, so it should be brief.
-  void read_together(const std::function<void()>& work);
   [[nodiscard]] bool is_in_transaction() const { return transacting_thread_ == std::this_thread::get_id(); }
   /// Changes whenever any process commits.
   uint64_t version();
@@ -125,6 +123,8 @@ class Database {
   /// Tells one of this process's transactions from the others. Call it in one.
   [[nodiscard]] uint64_t transaction_number() const { return transactions_; }
   [[nodiscard]] uint64_t used_bytes();
+  /// Lets it keep far more pages in memory, for work on a great many rows.
+  void widen_cache();
   /// Gives free pages back to the filesystem, and empties the journal. False if other processes kept it from that.
   bool shrink();
 
@@ -138,6 +138,7 @@ class Database {
   std::unique_ptr<Connection> reader_;
   std::atomic<std::thread::id> transacting_thread_;
   std::optional<CommitCounter> counter_;
+  std::optional<Snapshot> snapshot_;  ///< The reader's.
   std::atomic<uint64_t> unstable_versions_ = 0;
   std::atomic<uint64_t> commits_ = 0;
   uint64_t transactions_ = 0;  ///< Guarded by the transaction.

@@ -136,10 +136,12 @@ void Drafts::queue_as_they_come(const std::stop_token& stop) {
   const auto any_released = [&] { return !released_.empty(); };
   for (std::unique_lock lock(mutex_); has_released_.wait(lock, stop, any_released) && !stop.stop_requested();
        lock.lock()) {
+    // A commit costs as much as dozens of drafts, so a burst gets longer to gather.
+    const Duration pause = released_.size() < 32 ? 10ms : 40ms;
     lock.unlock();
     try {
       queue();
-      std::this_thread::sleep_for(10ms);
+      std::this_thread::sleep_for(pause);
     } catch (const std::exception&) {
       std::this_thread::sleep_for(100ms);  // `failure` has it.
     }

@@ -85,7 +85,7 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   if (!proposal.frozen) log::require_thawed(head);
   amend(head, proposal);
   IndexState index(state_, values_, vault_, patience, proposal.contents);
-  index.expect(proposal.writes);
+
   const log::Applied applied = log::apply(index, proposal.writes, head.revision, head.time);
   if (!proposal.is_relayed && refuses_all(applied, proposal.writes)) {
     // Only their writers need to know, and a push would make other writers lose their races.

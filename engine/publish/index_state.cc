@@ -1,24 +1,9 @@
 #include "engine/publish/index_state.h"
 
-#include <algorithm>
 #include "engine/crypto/policy.h"
 #include "engine/crypto/values.h"
 
 namespace gitkv::publish {
-
-void IndexState::expect(const std::vector<Write>& writes) {
-  constexpr size_t kPageKeys = 256;
-  std::vector<Uuid> keys;
-  for (const Write& write : writes) {
-    for (const Change& change : write.changes) keys.push_back(change.key.uuid());
-  }
-  found_.reserve(keys.size());
-  for (size_t start = 0; start < keys.size(); start += kPageKeys) {
-    state_.database.read_together([&] {
-      for (size_t at = start; at < std::min(keys.size(), start + kPageKeys); ++at) find(keys[at]);
-    });
-  }
-}
 
 std::optional<Entry> IndexState::find(const Uuid& uuid) {
   auto found = found_.find(uuid);
@@ -75,14 +60,9 @@ Bytes IndexState::read_if_here(const Value& value) {
   return bytes ? std::make_shared<const std::string>(std::move(*bytes)) : nullptr;
 }
 
-std::vector<Bytes> IndexState::read_if_here(const std::vector<Value>& values) {
-  std::vector<Bytes> all;
-  const auto read_all = [&] {
-    for (const Value& value : values) all.push_back(read_if_here(value));
-  };
-  // A single one may be large, and other threads should not wait for that.
-  values.size() > 1 ? state_.database.read_together(read_all) : read_all();
-  return all;
+Bytes IndexState::read_if_near(const Value& value) {
+  Bytes bytes = read_if_here(value);
+  return !bytes && values_.stays_in_repository(value) ? values_.read(value, patience_) : bytes;
 }
 
 Bytes IndexState::read(const Value& value) {

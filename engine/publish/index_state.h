@@ -15,9 +15,6 @@ class IndexState final : public log::State {
              std::map<ObjectId, Bytes> contents = {})
       : state_(state), values_(values), vault_(vault), patience_(patience), made_(std::move(contents)) {}
 
-  /// Looks up the keys of `writes` ahead, which is quicker than one by one.
-  void expect(const std::vector<Write>& writes);
-
   std::optional<Entry> find(const Uuid& uuid) override;
   Value concatenate(const std::optional<Value>& start, std::string_view tail) override;
   const crypto::WrappedKeys* keys() override { return keys_.get(); }
@@ -26,7 +23,8 @@ class IndexState final : public log::State {
 
   /// Null for a value that came from the repository, which still has it.
   Bytes read_if_here(const Value& value);
-  std::vector<Bytes> read_if_here(const std::vector<Value>& values);
+  /// Null unless it can be had without the network.
+  Bytes read_if_near(const Value& value);
 
  private:
   Bytes read(const Value& value);

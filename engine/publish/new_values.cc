@@ -35,23 +35,12 @@ std::vector<NewValue> new_values(const log::Applied& applied) {
 }
 
 void pack_values(std::span<const NewValue> values, bool as_deltas, IndexState& index, git::PackWriter& pack) {
-  constexpr size_t kPageValues = 256;
-  constexpr uint64_t kPageBytes = 512 << 10;
-  while (!values.empty()) {
-    std::vector<Value> page{values.front().entry->value};
-    for (uint64_t bytes = page.front().size; page.size() < std::min(values.size(), kPageValues);) {
-      const Value& next = values[page.size()].entry->value;
-      if ((bytes += next.size) > kPageBytes) break;
-      page.push_back(next);
-    }
-    for (const Bytes& bytes : index.read_if_here(page)) {
-      const auto& [entry, base] = values.front();
-      values = values.subspan(1);
-      if (!bytes) continue;
-      const Bytes base_bytes = as_deltas && base ? index.read_if_here(*base) : nullptr;
-      base_bytes ? pack.known_blob({entry->value.blob, *bytes}, {{base->blob, *base_bytes}})
-                 : pack.known_blob({entry->value.blob, *bytes});
-    }
+  for (const auto& [entry, base] : values) {
+    const Bytes bytes = index.read_if_here(entry->value);
+    if (!bytes) continue;
+    const Bytes base_bytes = as_deltas && base ? index.read_if_near(*base) : nullptr;
+    base_bytes ? pack.known_blob({entry->value.blob, *bytes}, {{base->blob, *base_bytes}})
+               : pack.known_blob({entry->value.blob, *bytes});
   }
 }
 

@@ -162,6 +162,7 @@ class Reactor {
 }  // namespace
 
 void run_reactor(Store& store, const Rules& rules, const Options& options, const Patience& patience) {
+  store.expect_bulk_work();
   Reactor(store, rules, options).run(patience);
 }
 

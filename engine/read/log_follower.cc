@@ -1,5 +1,6 @@
 #include "engine/read/log_follower.h"
 
+#include "engine/base/buffer.h"
 #include "engine/base/error.h"
 #include "engine/base/pipeline.h"
 #include "engine/base/text.h"
@@ -56,6 +57,7 @@ Seen LogFollower::catch_up(const RefLister& list, const Patience& patience) {
       take_in(slice, known ? known->head.revision : Revision());
       drop_renames_of(erased);
     });
+    if (slice.is_whole()) release_free_memory();
     seen.tip = slice.tip();
     const std::optional<log::Position> reached = state_.index.position();
     if (reached && reached->head.revision >= seen.tip->head.revision) return seen;

@@ -84,7 +84,7 @@ Bytes ValueReader::read(const Value& value, const Entry* entry, const Patience& 
     return std::make_shared<const std::string>(std::move(*cached));
   }
   Bytes bytes = race(value, entry, patience);
-  remember({{value, bytes}});
+  stays_in_repository(value) ? forget_failure() : remember({{value, bytes}});
   return bytes;
 }
 
@@ -163,6 +163,8 @@ void ValueReader::prefetch(const std::vector<Value>& values, const Patience& pat
   }
   give_up(wanted.front(), failure);
 }
+
+bool ValueReader::stays_in_repository(const Value& value) const { return is_local_ && local::ValueFiles::suits(value); }
 
 std::vector<SourceHealth> ValueReader::health() const {
   std::vector<SourceHealth> all = roster_.health();

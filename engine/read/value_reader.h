@@ -23,7 +23,8 @@ namespace read {
 /// fetched.
 class ValueReader {
  public:
-  ValueReader(local::State& state, sources::Roster& roster) : state_(state), roster_(roster) {}
+  ValueReader(local::State& state, sources::Roster& roster, bool is_local)
+      : state_(state), roster_(roster), is_local_(is_local) {}
 
   /// Never returns other bytes than the entry's value names: it throws a source's failure instead, in bounded time.
   Bytes read(const Entry& entry, const Patience& patience);
@@ -31,6 +32,9 @@ class ValueReader {
   Bytes read(const Value& value, const Patience& patience);
   /// Brings those of `values` that aren't cached into the cache, in few requests: by git, or failing that GraphQL.
   void prefetch(const std::vector<Value>& values, const Patience& patience);
+
+  /// Whether reading it leaves it out of the cache: a large value comes from a local repository about as quickly.
+  [[nodiscard]] bool stays_in_repository(const Value& value) const;
 
   /// The cache's, then the sources' in order of preference.
   [[nodiscard]] std::vector<SourceHealth> health() const;
@@ -49,6 +53,7 @@ class ValueReader {
 
   local::State& state_;
   sources::Roster& roster_;
+  bool is_local_;
   std::atomic<uint64_t> cache_hits_ = 0;
   mutable std::mutex mutex_;  ///< For what follows.
   std::string failure_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <utility>
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/record/canonical_json.h"
@@ -22,12 +24,22 @@ size_t conflict_mark(std::string_view text) {
   return mark != std::string_view::npos && text[mark] == '!' ? mark : std::string_view::npos;
 }
 
+/// One operation asks for the same few again and again: its key's, and those of the directories above that.
+Uuid uuid_of(const std::string& text) {
+  thread_local std::array<std::pair<std::string, Uuid>, 61> recent;
+  auto& [known, uuid] = recent[std::hash<std::string>()(text) % recent.size()];
+  if (known != text || !uuid.key_commit) {
+    git::ObjectBuilder ids;
+    const Uuid computed{key_commit(ids, text)};
+    known = text;
+    uuid = computed;
+  }
+  return uuid;
+}
+
 }  // namespace
 
-Key::Key(std::string text) : text_(std::move(text)) {
-  git::ObjectBuilder ids;
-  uuid_ = {key_commit(ids, text_)};
-}
+Key::Key(std::string text) : text_(std::move(text)), uuid_(uuid_of(text_)) {}
 
 Key Key::from_string(std::string_view text) {
   check_size(text.size());

@@ -28,5 +28,7 @@ struct Uuid {
 
 template <>
 struct std::hash<gitkv::Uuid> {
-  size_t operator()(const gitkv::Uuid& uuid) const { return std::hash<std::string_view>()(uuid.key_commit.bytes()); }
+  size_t operator()(const gitkv::Uuid& uuid) const noexcept {
+    return std::hash<std::string_view>()(uuid.key_commit.bytes());
+  }
 };

@@ -108,6 +108,7 @@ void read_source(const std::string& source, const Take& take) {
 
 void run_import(Invocation& invocation) {
   Store& store = invocation.store();
+  store.expect_bulk_work();
   Staging staging(store);
   try {
     Progress progress("Reading", 0);
