@@ -50,7 +50,7 @@ void require_copyable(const Address& store, const Address& destination) {
 Copied copy(Store& store, const Address& destination, const Observer& observer, const Patience& patience) {
   require_copyable(store.address(), destination);
   Source source(store, observer);
-  Destination target(destination, store.id(), source.depot, source.parts.state, observer);
+  Destination target(destination, git::hash_object(git::ObjectType::blob, store.id()).hex().substr(0, 12), source);
   git::Refs found;
   retry(patience, [&] { found = make_if_missing(target.remote(), observer, patience); });
   Snapshot snapshot;
@@ -66,6 +66,8 @@ Copied copy(Store& store, const Address& destination, const Observer& observer, 
     target.require_vacant(patience);
     snapshot = source.fetch(patience);
     log::require_thawed(snapshot.tip.head);
+    if (source.depot.has_lfs_pointer(targets_of(besides_the_store(snapshot.refs)), patience))
+      observer.notice("the repository has Git LFS files, which stay behind; move them with `git lfs push --all`");
     target.fill(snapshot, patience);
     set_default_branch(destination, snapshot.default_branch, patience);
     target.open(snapshot, patience);

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include <algorithm>
 #include "engine/base/error.h"
 #include "engine/git/local_repository.h"
 #include "engine/git/transport.h"
@@ -142,6 +143,22 @@ std::vector<ObjectId> Depot::walk_loosely(const std::vector<ObjectId>& tips, con
   return ids_in(
       git({"rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin"},
           lines_of(tips), patience));
+}
+
+bool Depot::has_lfs_pointer(const std::vector<ObjectId>& tips, const Patience& patience) {
+  constexpr uint64_t kPointerBytesMax = 1024;
+  constexpr size_t kBlobsAtOnce = 10'000;
+  std::vector<ObjectId> blobs;
+  for (const Object& object : find(walk(tips, {}, patience), patience)) {
+    if (object.is_blob && object.size < kPointerBytesMax) blobs.push_back(object.id);
+  }
+  while (!blobs.empty()) {
+    const auto start = blobs.end() - static_cast<ptrdiff_t>(std::min(blobs.size(), kBlobsAtOnce));
+    const std::string texts = git({"cat-file", "--batch=<blob>", "--buffer"}, lines_of({start, blobs.end()}), patience);
+    if (contains(texts, "<blob>\nversion https://git-lfs.github.com/spec/v1\n")) return true;
+    blobs.erase(start, blobs.end());
+  }
+  return false;
 }
 
 std::string Depot::pack(const std::vector<ObjectId>& ids, const Patience& patience) {

@@ -35,6 +35,8 @@ class Depot {
                              const Patience& patience);
   /// What it has of all that `tips` reach.
   std::vector<ObjectId> walk_loosely(const std::vector<ObjectId>& tips, const Patience& patience);
+  /// Whether any file that `tips` reach stands for one that Git LFS keeps.
+  bool has_lfs_pointer(const std::vector<ObjectId>& tips, const Patience& patience);
   /// A pack of these objects and no others.
   std::string pack(const std::vector<ObjectId>& ids, const Patience& patience);
 

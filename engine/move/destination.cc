@@ -23,23 +23,25 @@ uint64_t weight_of(std::span<const Object> objects) {
   return weight;
 }
 
-std::string marker_of(const std::string& store) {
-  return log::kArrivalRefPrefix + git::hash_object(git::ObjectType::blob, store).hex().substr(0, 12);
-}
-
 }  // namespace
 
-Destination::Destination(const Address& address, const std::string& store, Depot& depot, local::State& state,
-                         const Observer& observer)
-    : remote_(address, state.directory.path()),
-      depot_(depot),
-      observer_(observer),
-      marker_(marker_of(store)),
-      pacer_(state.notes, publish::HostLimits::of(address).push_interval),
+Destination::Destination(const Address& address, const std::string& move, Source& source)
+    : remote_(address, source.parts.state.directory.path()),
+      source_(source),
+      marker_(log::kArrivalRefPrefix + move),
+      pacer_(source.parts.state.notes, publish::HostLimits::of(address).push_interval),
       ref_limit_(publish::HostLimits::of(address).refs_per_push),
       byte_limit_(kPushBytesMax) {}
 
-bool Destination::is_marked(const Patience& patience) { return !remote_.list_refs({marker_}, patience).empty(); }
+std::optional<git::RefUpdate> Destination::proof(const Patience& patience) {
+  const git::Refs refs = remote_.list_refs({marker_, log::kLogRef}, patience);
+  marker_at_ = git::target(refs, marker_);
+  log_at_ = git::target(refs, log::kLogRef);
+  if (!marker_at_ || !log_at_) return std::nullopt;
+  // `amend` may have sent values ahead under it.
+  if (marker_at_ != log_at_) push({{marker_, marker_at_, log_at_}}, {}, {}, patience);
+  return git::RefUpdate{marker_, log_at_, log_at_};
+}
 
 git::Refs Destination::look(const Patience& patience) {
   git::Refs refs = remote_.list_refs({"refs/"}, patience);
@@ -87,12 +89,19 @@ std::vector<git::RefUpdate> Destination::differences(const git::Refs& actual, co
                                                      const Patience& patience) {
   std::vector<git::RefUpdate> updates;
   git::add_updates(actual, snapshot.refs, updates);
+  git::Refs replaced;
+  for (const git::RefUpdate& update : updates) {
+    if (update.from) replaced.emplace(update.name, update.from);
+  }
+  const git::Refs strangers = source_.strangers_among(std::move(replaced), snapshot, patience);
+  for (const auto& [name, id] : strangers) {
+    // A record can't be left there either: it may be one that has been purged since.
+    if (!snapshot.refs.contains(name) && !RecordRef::parse(name)) continue;
+    throw Error(Fault::exists, printable(remote_.address().text) + " has " + printable(name) + " at " + id.hex() +
+                                   ", which the store lacks; to go on, push that to the store, or delete the ref");
+  }
   std::erase_if(updates, [&](const git::RefUpdate& update) {
-    // A ref to something that the store never had is somebody else's.
-    const auto is_foreign = [&] {
-      return !RecordRef::parse(update.name) && depot_.find({update.from}, patience).empty();
-    };
-    return update.name == log::kLogRef || (!update.to && is_foreign());
+    return update.name == log::kLogRef || strangers.contains(update.name);
   });
   // A deletion may clear the way for a name, and a host takes the first branch for its default.
   std::ranges::stable_sort(updates, {}, [&](const git::RefUpdate& update) {
@@ -104,8 +113,13 @@ std::vector<git::RefUpdate> Destination::differences(const git::Refs& actual, co
 void Destination::open(const Snapshot& snapshot, const Patience& patience) {
   retry(patience, [&] {
     look(patience);
-    // Its objects came with gitkv-applied.
-    if (!log_at_) push({{log::kLogRef, {}, snapshot.tip.commit}}, {}, {}, patience);
+    if (log_at_) return;
+    // The marker lets go of the values, and its move fails any push that was planned before there was a log. It goes to
+    // a commit that the source has too, for `proof`. The objects came with gitkv-applied.
+    const ObjectId& tip = snapshot.tip.commit;
+    const std::vector<git::RefUpdate> updates{{marker_, marker_at_, tip}, {log::kLogRef, {}, tip}};
+    if (const std::optional<std::string> refused = push(updates, {}, {}, patience))
+      throw Error(Fault::refused, printable(remote_.address().text) + " refuses the log: " + *refused);
   });
 }
 
@@ -124,7 +138,7 @@ void Destination::unmark(const Patience& patience) {
 void Destination::send(std::span<const git::RefUpdate> updates, const git::Refs& actual, const Patience& patience) {
   std::vector<ObjectId> tips = targets_of(actual);
   tips.push_back(marker_at_);
-  const std::vector<ObjectId> reached = depot_.walk_loosely(tips, patience);
+  const std::vector<ObjectId> reached = source_.depot.walk_loosely(tips, patience);
   present_ = {reached.begin(), reached.end()};
 
   const auto is_branch = [](const auto& ref) { return ref.first.starts_with("refs/heads/"); };
@@ -133,7 +147,7 @@ void Destination::send(std::span<const git::RefUpdate> updates, const git::Refs&
     const auto part = updates.subspan(done, std::min(makes_default ? 1 : ref_limit_.size(), updates.size() - done));
     std::vector<Object> objects = lacking(part, patience);
     send_ahead(objects, patience);
-    observer_.progress("Sending refs", done, updates.size());
+    source_.observer.progress("Sending refs", done, updates.size());
     if (!push({part.begin(), part.end()}, objects, {}, patience)) done += part.size();
   }
 }
@@ -146,9 +160,9 @@ std::vector<Object> Destination::lacking(std::span<const git::RefUpdate> updates
     if (present_.contains(update.from)) known.push_back(update.from);
   }
   if (tips.empty()) return {};
-  std::vector<ObjectId> ids = depot_.walk(tips, known, patience);
+  std::vector<ObjectId> ids = source_.depot.walk(tips, known, patience);
   std::erase_if(ids, [&](const ObjectId& id) { return present_.contains(id); });
-  return depot_.find(ids, patience);
+  return source_.depot.find(ids, patience);
 }
 
 void Destination::send_ahead(std::vector<Object>& objects, const Patience& patience) {
@@ -157,7 +171,7 @@ void Destination::send_ahead(std::vector<Object>& objects, const Patience& patie
   const auto is_other = [](const Object& object) { return !object.is_blob; };
   const size_t others = std::stable_partition(objects.begin(), objects.end(), is_other) - objects.begin();
   for (uint64_t left = total; left > byte_limit_.size() && objects.size() > others;) {
-    observer_.progress("Sending values", total - left, total);
+    source_.observer.progress("Sending values", total - left, total);
     size_t start = objects.size();
     uint64_t weight = 0;
     for (; start > others; --start) {
@@ -179,7 +193,7 @@ std::optional<std::string> Destination::mark(std::span<const Object> blobs, cons
   // What another machine sent ahead is unknown here, and is sent again.
   const std::vector<ObjectId> parents(present_.contains(marker_at_) ? 1 : 0, marker_at_);
   const ObjectId commit = writer.commit(tree, parents, log::commit_date({}), "A store is being copied here\n");
-  depot_.add(writer.finish(), patience);
+  source_.depot.add(writer.finish(), patience);
   std::optional<std::string> refused = push({{marker_, marker_at_, commit}}, blobs, {commit, tree}, patience);
   if (!refused) marker_at_ = commit;
   return refused;
@@ -193,7 +207,7 @@ std::optional<std::string> Destination::push(std::vector<git::RefUpdate> updates
   if (log_at_) updates.push_back({log::kLogRef, log_at_, log_at_});
   std::vector<ObjectId> ids = std::move(more);
   for (const Object& object : objects) ids.push_back(object.id);
-  const git::Pack pack = ids.empty() ? git::PackWriter().finish() : git::Pack{depot_.pack(ids, patience)};
+  const git::Pack pack = ids.empty() ? git::PackWriter().finish() : git::Pack{source_.depot.pack(ids, patience)};
 
   patience.sleep(pacer_.delay(wall_time()));
   pacer_.count_push(wall_time());

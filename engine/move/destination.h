@@ -3,9 +3,7 @@
 #include <set>
 #include <span>
 
-#include "engine/local/state.h"
-#include "engine/move/depot.h"
-#include "engine/move/snapshot.h"
+#include "engine/move/source.h"
 #include "engine/publish/host.h"
 
 namespace gitkv::move {
@@ -17,17 +15,19 @@ namespace gitkv::move {
 /// Each method goes by what the repository has, so it can be run again after any failure.
 class Destination {
  public:
-  /// `store` is the id in the head.
-  Destination(const Address& address, const std::string& store, Depot& depot, local::State& state,
-              const Observer& observer);
+  /// `move` names the marker. Only a run that gives the same name can go on with this one.
+  Destination(const Address& address, const std::string& move, Source& source);
 
   [[nodiscard]] git::Remote& remote() { return remote_; }
-  /// Whether it has the marker.
-  bool is_marked(const Patience& patience);
+  [[nodiscard]] const std::string& marker() const { return marker_; }
+  /// After `open`, an update that moves nothing, and fails a push to the source. Nothing if it lacks the marker.
+  /// Git would skip an update to an object that the source lacks, and make the others, even in an atomic push.
+  std::optional<git::RefUpdate> proof(const Patience& patience);
   /// Throws Fault::exists unless it is empty or marked, as all that follow do.
   void require_vacant(const Patience& patience) { look(patience); }
 
   /// Gives it the snapshot's refs, all but the log, and checks each. A log that it has must be the snapshot's.
+  /// Throws Fault::exists rather than overwrite what somebody else has pushed.
   void fill(const Snapshot& snapshot, const Patience& patience);
   /// After `fill`, adds the log, which makes it a store.
   void open(const Snapshot& snapshot, const Patience& patience);
@@ -58,8 +58,7 @@ class Destination {
   bool shrink(size_t refs, std::span<const Object> objects);
 
   git::Remote remote_;
-  Depot& depot_;
-  const Observer& observer_;
+  Source& source_;
   const std::string marker_;
   publish::Pacer pacer_;
   publish::BatchSizer ref_limit_;

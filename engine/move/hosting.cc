@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/crypto/sealed_box.h"
+#include "engine/git/remote.h"
 #include "engine/move/retry.h"
 #include "engine/record/json_fields.h"
 
@@ -16,22 +17,62 @@ constexpr const char* kAnswer = "GitHub's answer";
 
 struct Belonging {
   const char* words;
-  const char* list;
+  /// The path of their list, or the member of the repository's facts that tells of them.
+  const char* where;
 };
 
-constexpr std::array kBelongings{
+constexpr std::array kListedBelongings{
     Belonging{"issues or pull requests", "/issues?state=all&per_page=1"},
     Belonging{"releases", "/releases?per_page=1"},
     Belonging{"forks", "/forks?per_page=1"},
+    Belonging{"comments on commits", "/comments?per_page=1"},
+    Belonging{"milestones", "/milestones?state=all&per_page=1"},
+    Belonging{"security advisories", "/security-advisories?per_page=1"},
     Belonging{"collaborators", "/collaborators?affiliation=direct&per_page=2"},
+    Belonging{"invitations", "/invitations?per_page=1"},
     Belonging{"teams", "/teams?per_page=1"},
     Belonging{"deploy keys", "/keys?per_page=1"},
     Belonging{"webhooks", "/hooks?per_page=1"},
     Belonging{"protected branches", "/branches?protected=true&per_page=1"},
+    Belonging{"rulesets", "/rulesets?includes_parents=false&per_page=1"},
+    Belonging{"environments", "/environments?per_page=1"},
+    Belonging{"self-hosted runners", "/actions/runners?per_page=1"},
+    Belonging{"Dependabot secrets", "/dependabot/secrets?per_page=1"},
+    Belonging{"Codespaces secrets", "/codespaces/secrets?per_page=1"},
 };
+
+constexpr std::array kStatedBelongings{
+    Belonging{"Discussions", "has_discussions"},
+    Belonging{"a Pages site", "has_pages"},
+    Belonging{"stars", "stargazers_count"},
+    Belonging{"the tie to the repository that it is a fork of", "fork"},
+};
+
+constexpr std::array kSwitches{"has_issues", "has_wiki", "is_template"};
 
 std::string text_in(const Json& object, const char* member) {
   return object.contains(member) && object[member].is_string() ? object[member].get<std::string>() : "";
+}
+
+/// Whether the member is true, or a count above 0.
+bool is_set_in(const Json& object, const char* member) {
+  return object.contains(member) && (object[member] == true || (object[member].is_number() && object[member] != 0));
+}
+
+Facts facts_in(const Json& answer) {
+  Facts facts{.id = answer.at("id"),
+              .owner = answer.at("owner").at("login"),
+              .name = answer.at("name"),
+              .visibility = answer.at("visibility"),
+              .default_branch = answer.at("default_branch"),
+              .description = text_in(answer, "description"),
+              .homepage = text_in(answer, "homepage"),
+              .topics = answer.value("topics", std::vector<std::string>())};
+  for (const char* name : kSwitches) facts.switches[name] = is_set_in(answer, name);
+  for (const Belonging& belonging : kStatedBelongings) {
+    if (is_set_in(answer, belonging.where)) facts.belongings.emplace_back(belonging.words);
+  }
+  return facts;
 }
 
 }  // namespace
@@ -66,15 +107,7 @@ Json Hosting::get_all(const std::string& name, const std::string& path, const ch
 std::optional<Facts> Hosting::find(const std::string& name) {
   const Json answer = get(name, "");
   if (answer.is_null()) return std::nullopt;
-  return decoding(kAnswer, [&] {
-    return Facts{.id = answer.at("id"),
-                 .owner = answer.at("owner").at("login"),
-                 .name = answer.at("name"),
-                 .visibility = answer.at("visibility"),
-                 .default_branch = answer.at("default_branch"),
-                 .description = text_in(answer, "description"),
-                 .has_pages = answer.value("has_pages", false)};
-  });
+  return decoding(kAnswer, [&] { return facts_in(answer); });
 }
 
 bool Hosting::has(const std::string& name) {
@@ -100,15 +133,22 @@ std::vector<std::string> Hosting::losses(const Facts& facts, const Secrets& carr
       look();
     } catch (const Error& error) {
       if (error.fault() != Fault::denied) throw;
+      // So GitHub says of a feature that the owner's plan doesn't have.
+      if (contains(error.what(), "Upgrade to GitHub")) return;
       losses.push_back("any " + words + " (the token may not list them)");
     }
   };
   const auto is_not_the_owner = [&](const Json& item) { return text_in(item, "login") != facts.owner; };
-  for (const Belonging& belonging : kBelongings) {
+  for (const Belonging& belonging : kListedBelongings) {
     look_for(belonging.words, [&] {
-      if (std::ranges::any_of(get(facts.name, belonging.list), is_not_the_owner)) losses.emplace_back(belonging.words);
+      const Json list = get(facts.name, belonging.where);
+      if (list.is_object() ? is_set_in(list, "total_count") : std::ranges::any_of(list, is_not_the_owner))
+        losses.emplace_back(belonging.words);
     });
   }
+  look_for("wiki pages", [&] {
+    if (has_wiki_pages(facts)) losses.emplace_back("a wiki");
+  });
   look_for("secrets", [&] {
     for (const Json& secret : get_all(facts.name, "/actions/secrets", "secrets")) {
       const std::string name = text_in(secret, "name");
@@ -116,13 +156,26 @@ std::vector<std::string> Hosting::losses(const Facts& facts, const Secrets& carr
     }
   });
   look_for("variables", [&] { get_all(facts.name, "/actions/variables", "variables"); });
-  if (facts.has_pages) losses.emplace_back("a Pages site");
+  losses.insert(losses.end(), facts.belongings.begin(), facts.belongings.end());
   return losses;
+}
+
+// The API only tells whether a wiki is allowed. One with pages is a repository of its own.
+bool Hosting::has_wiki_pages(const Facts& facts) {
+  if (!facts.switches.at("has_wiki")) return false;
+  git::Remote wiki(sibling(facts.name + ".wiki").address(), {});
+  git::Refs refs;
+  try {
+    retry(patience_, [&] { refs = wiki.list_refs({"refs/"}, patience_); });
+  } catch (const Error& error) {
+    if (error.fault() != Fault::no_store) throw;
+  }
+  return !refs.empty();
 }
 
 void Hosting::create(const std::string& name, const Facts& model) {
   retry(patience_, [&] {
-    if (!has(name)) api_.create_repository(name, model.visibility != "public", patience_);
+    if (!find(name)) api_.create_repository(name, model.visibility != "public", patience_);
   });
   // The store may have been made private since an earlier try.
   if (model.visibility != "public" && find(name).value_or(model).visibility == "public")
@@ -130,9 +183,16 @@ void Hosting::create(const std::string& name, const Facts& model) {
 }
 
 void Hosting::furnish(const std::string& name, const Facts& model, const Secrets& secrets) {
-  Json settings{{"default_branch", model.default_branch}, {"description", model.description}};
-  if (model.visibility == "internal") settings["visibility"] = model.visibility;
+  Json settings{
+      {"default_branch", model.default_branch}, {"description", model.description}, {"homepage", model.homepage}};
+  // An owner's plan or policy may forbid even naming these, so only what differs is sent.
+  const Facts present = find(name).value_or(model);
+  if (present.visibility != model.visibility) settings["visibility"] = model.visibility;
+  for (const auto& [feature, is_on] : model.switches) {
+    if (present.switches.at(feature) != is_on) settings[feature] = is_on;
+  }
   send("PATCH", name, "", settings);
+  if (present.topics != model.topics) send("PUT", name, "/topics", {{"names", model.topics}});
 
   Json variables = Json::array();
   try {

@@ -20,7 +20,12 @@ struct Facts {
   std::string visibility;
   std::string default_branch;
   std::string description;
-  bool has_pages = false;
+  std::string homepage;
+  std::vector<std::string> topics;
+  /// Which of its features are on, by the API's names.
+  std::map<std::string, bool> switches;
+  /// Those of the things that a copy would lack which this much shows.
+  std::vector<std::string> belongings;
 };
 
 /// What a rotation asks of GitHub about the repositories of one owner. Each call outlasts a brief failure.
@@ -38,12 +43,12 @@ class Hosting {
   bool has(const std::string& name);
   /// Throws Fault::denied unless the token may rename it.
   void require_admin(const Facts& facts);
-  /// What it has that its copy would lack, as "issues or pull requests".
+  /// What it has, apart from its refs, that its copy would lack, as "issues or pull requests".
   std::vector<std::string> losses(const Facts& facts, const Secrets& carried);
 
-  /// Makes an empty repository, as private as `model`, unless there is one.
+  /// Makes an empty repository, as private as `model`, unless the name leads to one.
   void create(const std::string& name, const Facts& model);
-  /// Gives it the model's visibility, default branch, description and Actions variables, and the secrets.
+  /// Gives it the model's visibility, default branch, other facts and Actions variables, and the secrets.
   void furnish(const std::string& name, const Facts& model, const Secrets& secrets);
   /// Nothing happens if `facts` has that name already.
   void rename(const Facts& facts, const std::string& name);
@@ -52,6 +57,7 @@ class Hosting {
   void remove(const std::string& name);
 
  private:
+  bool has_wiki_pages(const Facts& facts);
   nlohmann::json get(const std::string& name, const std::string& path);
   void send(const char* method, const std::string& name, const std::string& path, const nlohmann::json& input);
   /// All the pages of a list that is the answer's `member`.

@@ -1,5 +1,6 @@
 #include "engine/move/rotate.h"
 
+#include "engine/log/guards.h"
 #include "engine/move/destination.h"
 #include "engine/move/hosting.h"
 #include "engine/move/retry.h"
@@ -18,10 +19,17 @@ Error overtaken() {
   return {Fault::would_block, "another machine has finished this rotation or called it off; see `gitkv status`"};
 }
 
-/// Less the log's, which can't change while the store is frozen.
-git::Refs without_log(git::Refs refs) {
-  for (const char* name : {log::kLogRef, log::kKeepRef, log::kAppliedRef, log::kKeysRef}) refs.erase(name);
-  return refs;
+/// A rotation's marker is named by this and its tag.
+constexpr const char* kMoveName = "rotation-";
+
+/// Refs that somebody pushed, and that a copy doesn't take along, such as a mirrored clone's refs/remotes/.
+std::optional<std::string> first_left_behind(const git::Refs& refs) {
+  const git::Refs taken = movable(refs);
+  for (const auto& [name, id] : refs) {
+    const bool is_passing = name.starts_with(log::kStagingRefPrefix) || name.starts_with(log::kArrivalRefPrefix);
+    if (!taken.contains(name) && !is_passing && !name.starts_with("refs/pull/")) return name;
+  }
+  return std::nullopt;
 }
 
 /// One run of a rotation. See docs/moving.md for the steps, and what others see of each.
@@ -32,18 +40,21 @@ class Rotation {
     read::Seen seen;
     retry(patience, [&] { seen = source_.parts.follower.refresh(patience); });
     if (!seen.tip) throw Error(Fault::no_store, "the repository has no log; start one with `gitkv init`");
-    store_id_ = seen.tip->head.store;
+
     stage_ = Stage::of(seen.tip->head, hosting_.repository());
   }
 
   Plan plan() {
     find_repository();
     Plan plan{full_name(name_), facts_.visibility, facts_.default_branch};
-    retry(patience_, [&] { plan.refs = list_movable(source_.parts.remote, patience_).size(); });
+    const git::Refs refs = list_all(source_.parts.remote);
+    plan.refs = movable(refs).size();
     plan.resumes = stage_.has_value();
-    if (!is_past_return()) plan.losses = hosting_.losses(facts_, options_.secrets);
+    if (!is_past_return()) plan.losses = losses(facts_, refs);
     return plan;
   }
+
+  void clear_depot() { source_.depot.clear(); }
 
   /// Up to the point of no return.
   void prepare() {
@@ -52,6 +63,7 @@ class Rotation {
     hosting_.require_admin(facts_);
     require_acceptable(planned, options_);
     if (!stage_) {
+      archive_forgotten();
       // Both before the freeze: the first can't be done after it, and the second keeps it short.
       source_.parts.collector.erase_plaintext(patience_);
       source_.fetch(patience_);
@@ -69,15 +81,23 @@ class Rotation {
 
   Leftover finish() {
     is_at_stake_ = true;
+    const std::optional<Snapshot> copied = is_swapped() ? std::optional<Snapshot>() : swap_names();
     Destination renamed = destination(name_);
-    if (!is_swapped()) swap_names(renamed);
+    await_git(renamed);
+    if (copied) catch_up(*copied, renamed);
     const bool has_old = hosting_.has(old_name());
     const std::optional<std::string> stray = has_old ? find_stray_push() : std::nullopt;
-    renamed.unmark(patience_);
-    revise(stage_->reason(), std::nullopt);
+    // A thaw that reached the old repository would fork the log, and each request may take another way.
+    revise(stage_->reason(), std::nullopt, {await_git(renamed)});
     is_at_stake_ = false;
     source_.depot.clear();
-    return has_old ? retire(stray) : Leftover();
+    const Leftover leftover = has_old ? retire(stray) : Leftover();
+    try {
+      renamed.unmark(patience_);
+    } catch (const Error&) {
+      // It does no harm beside a log, and the next rotation leaves it behind.
+    }
+    return leftover;
   }
 
   std::optional<Leftover> abort() {
@@ -105,7 +125,30 @@ class Rotation {
   [[nodiscard]] std::string full_name(const std::string& name) const { return hosting_.sibling(name).full_name(); }
 
   Destination destination(const std::string& name) {
-    return {hosting_.sibling(name).address(), store_id_, source_.depot, source_.parts.state, source_.observer};
+    return {hosting_.sibling(name).address(), kMoveName + stage_->tag, source_};
+  }
+
+  /// What the repository with these facts and refs has, and its copy would lack.
+  std::vector<std::string> losses(const Facts& facts, const git::Refs& refs) {
+    std::vector<std::string> found = hosting_.losses(facts, options_.secrets);
+    if (const std::optional<std::string> ref = first_left_behind(refs)) found.push_back("refs like " + printable(*ref));
+    const git::Refs others = besides_the_store(refs);
+    retry(patience_,
+          [&] { source_.depot.stock(hosting_.sibling(facts.name).address(), others, source_.observer, patience_); });
+    if (source_.depot.has_lfs_pointer(targets_of(others), patience_)) found.emplace_back("Git LFS files");
+    return found;
+  }
+
+  /// A marker in a thawed store is from a rotation that was cut short before it had dealt with its old repository.
+  void archive_forgotten() {
+    const std::string prefix = std::string(log::kArrivalRefPrefix) + kMoveName;
+    for (const auto& [marker, id] : list_all(source_.parts.remote, prefix)) {
+      const Stage earlier{.tag = marker.substr(prefix.size())};
+      if (!from_hex(earlier.tag) || !hosting_.has(name_ + earlier.old_suffix())) continue;
+      source_.observer.notice("an earlier rotation left " + full_name(name_ + earlier.old_suffix()) +
+                              "; delete it on GitHub when you no longer need it");
+      archive(name_ + earlier.old_suffix());
+    }
   }
 
   /// Between the two renames, the store's name still leads to the old repository.
@@ -126,12 +169,13 @@ class Rotation {
   }
 
   /// Changes why the store is frozen, unless that has been done.
-  void revise(const std::optional<std::string>& from, const std::optional<std::string>& to) {
+  void revise(const std::optional<std::string>& from, const std::optional<std::string>& to,
+              const std::vector<git::RefUpdate>& conditions = {}) {
     const auto propose = [&](const log::Head& head) -> std::optional<publish::Proposal> {
       if (head.frozen == to) return std::nullopt;
       if (head.frozen && !from) throw Error(Fault::would_block, "the store is frozen: " + one_line(*head.frozen));
       if (head.frozen != from) throw overtaken();
-      return publish::Proposal{.frozen = std::make_optional(to)};
+      return publish::Proposal{.frozen = std::make_optional(to), .conditions = conditions};
     };
     retry(patience_, [&] { source_.parts.publisher.revise(propose, patience_); });
   }
@@ -139,6 +183,10 @@ class Rotation {
   Snapshot fill(Destination& copy) {
     Snapshot snapshot = source_.fetch(patience_);
     if (snapshot.tip.head.frozen != stage_->reason()) throw overtaken();
+    // It may have been made private, say, since this run began.
+    const std::optional<Facts> present = hosting_.find(facts_.name);
+    if (!present || present->id != facts_.id) throw overtaken();
+    facts_ = *present;
     snapshot.default_branch = "refs/heads/" + facts_.default_branch;
     hosting_.create(new_name(), facts_);
     copy.fill(snapshot, patience_);
@@ -153,21 +201,31 @@ class Rotation {
     return made && made->id == facts_.id;
   }
 
-  /// `renamed` is the new repository under the store's name.
-  void swap_names(Destination& renamed) {
+  /// Returns what the copy has.
+  Snapshot swap_names() {
     Destination copy = destination(new_name());
-    const Snapshot snapshot = fill(copy);
+    Snapshot snapshot = fill(copy);
     copy.open(snapshot, patience_);
     const std::optional<Facts> made = hosting_.find(new_name());
     if (!made || made->name != new_name()) throw overtaken();
     hosting_.rename(facts_, old_name());
     hosting_.rename(*made, name_);
-    // A thaw that reached the old repository would fork the log.
+    return snapshot;
+  }
+
+  /// Waits until the store's name leads git to the new repository, which may be later than it leads the API there.
+  /// Returns the proof of that.
+  git::RefUpdate await_git(Destination& renamed) {
+    std::optional<git::RefUpdate> proof;
     retry(patience_, [&] {
-      if (!renamed.is_marked(patience_))
-        throw Error(Fault::unreachable, full_name(name_) + " doesn't lead to the new repository yet");
+      proof = renamed.proof(patience_);
+      if (proof) return;
+      if (source_.parts.follower.refresh(patience_).tip.value().head.frozen != stage_->reason()) throw overtaken();
+      throw Error(
+          Fault::unreachable,
+          full_name(name_) + " doesn't lead git to the new repository yet, which is the one with " + renamed.marker());
     });
-    catch_up(snapshot, renamed);
+    return *proof;
   }
 
   /// The freeze doesn't stop plain git, so this brings over what was pushed while the names changed.
@@ -190,11 +248,14 @@ class Rotation {
 
   git::Remote old_remote() { return {hosting_.sibling(old_name()).address(), source_.parts.state.directory.path()}; }
 
-  git::Refs list(git::Remote& remote) {
+  git::Refs list_all(git::Remote& remote, const std::string& prefix = "refs/") {
     git::Refs refs;
-    retry(patience_, [&] { refs = without_log(list_movable(remote, patience_)); });
+    retry(patience_, [&] { refs = remote.list_refs({prefix}, patience_); });
     return refs;
   }
+
+  /// Less the log's, which can't change while the store is frozen.
+  git::Refs list(git::Remote& remote) { return without_log(movable(list_all(remote))); }
 
   /// A ref that the old repository has otherwise than it was carried over.
   std::optional<std::string> find_stray_push() {
@@ -212,29 +273,31 @@ class Rotation {
     };
     if (stray && !options_.deletes) source_.observer.notice(differs(*stray));
     const Leftover leftover = dispose(old_name(), [&] {
+      // The thaw is in the new one alone, unless git still leads to the old.
+      git::Remote old = old_remote();
+      const git::Refs old_refs = list_all(old);
+      if (git::target(old_refs, log::kLogRef) ==
+          git::target(list_all(source_.parts.remote, log::kLogRef), log::kLogRef))
+        throw Error(Fault::exists, "the store's address still leads to it");
       // All that the new repository holds is read back from it, and checked against its hashes.
       source_.depot.walk(targets_of(source_.fetch(patience_).refs), {}, patience_);
       if (const std::optional<std::string> late = find_stray_push()) throw Error(Fault::exists, differs(*late));
-      // The thaw is in the new one alone, unless git still led to the old.
-      git::Remote old = old_remote();
-      const auto tip_of = [&](git::Remote& remote) {
-        return git::target(remote.list_refs({log::kLogRef}, patience_), log::kLogRef);
-      };
-      if (tip_of(old) == tip_of(source_.parts.remote))
-        throw Error(Fault::exists, "the store's address still leads to it");
+      if (options_.accepts_losses) return;
       // A rotation that was resumed, or took long, hasn't seen all that it holds.
-      const std::vector<std::string> losses =
-          hosting_.losses(hosting_.find(old_name()).value_or(facts_), options_.secrets);
-      if (!losses.empty() && !options_.accepts_losses)
-        throw Error(Fault::exists, "the new repository lacks " + losses.front());
+      const std::vector<std::string> lost = losses(hosting_.find(old_name()).value_or(facts_), old_refs);
+      if (!lost.empty()) throw Error(Fault::exists, "the new repository lacks " + lost.front());
     });
     source_.depot.clear();
-    try {
-      if (!leftover.is_deleted) hosting_.archive(old_name());
-    } catch (const Error& error) {
-      source_.observer.notice(leftover.repository + " is not archived, so its workflows run on: " + error.what());
-    }
+    if (!leftover.is_deleted) archive(old_name());
     return leftover;
+  }
+
+  void archive(const std::string& name) {
+    try {
+      hosting_.archive(name);
+    } catch (const Error& error) {
+      source_.observer.notice(full_name(name) + " is not archived, so its workflows run on: " + error.what());
+    }
   }
 
   /// Deletes the repository if that was asked for, and `check` passes.
@@ -253,7 +316,7 @@ class Rotation {
   const Patience& patience_;
   Hosting hosting_;
   Source source_;
-  std::string store_id_;
+
   std::optional<Stage> stage_;
   /// The store's name as GitHub spells it, and the repository that it led to when this run began.
   std::string name_ = hosting_.repository().name;
@@ -289,7 +352,10 @@ void require_acceptable(const Plan& plan, const RotateOptions& options) {
 }
 
 Plan plan_rotation(Store& store, const RotateOptions& options, const Observer& observer, const Patience& patience) {
-  return Rotation(store, options, observer, patience).plan();
+  Rotation rotation(store, options, observer, patience);
+  Plan plan = rotation.plan();
+  if (!plan.resumes) rotation.clear_depot();
+  return plan;
 }
 
 Leftover rotate(Store& store, const RotateOptions& options, const Observer& observer, const Patience& patience) {

@@ -48,6 +48,16 @@ git::Refs list_movable(git::Remote& remote, const Patience& patience) {
   return movable(remote.list_refs({"refs/"}, patience));
 }
 
+git::Refs without_log(git::Refs refs) {
+  for (const char* name : {log::kLogRef, log::kKeepRef, log::kAppliedRef, log::kKeysRef}) refs.erase(name);
+  return refs;
+}
+
+git::Refs besides_the_store(git::Refs refs) {
+  std::erase_if(refs, [](const auto& ref) { return RecordRef::parse(ref.first).has_value(); });
+  return without_log(movable(std::move(refs)));
+}
+
 Snapshot Snapshot::take(read::LogFollower& follower, git::Remote& remote, const Patience& patience) {
   const read::Seen before = follower.refresh(patience);
   if (!before.tip) {

@@ -21,5 +21,9 @@ struct Snapshot {
 /// The refs that a move takes along: all but those that a host or a clone keeps for itself, and our passing ones.
 git::Refs movable(git::Refs refs);
 git::Refs list_movable(git::Remote& remote, const Patience& patience);
+/// Less the log's branches.
+git::Refs without_log(git::Refs refs);
+/// The movable refs that are no part of the store, such as the branches of code that shares its repository.
+git::Refs besides_the_store(git::Refs refs);
 
 }  // namespace gitkv::move

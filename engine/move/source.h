@@ -12,6 +12,8 @@ struct Source {
 
   /// The refs as they are now, with all that they reach in the depot.
   Snapshot fetch(const Patience& patience);
+  /// Those of another repository's `refs` that point to something which the store isn't known to have had.
+  git::Refs strangers_among(git::Refs refs, const Snapshot& snapshot, const Patience& patience);
 
   const Observer& observer;
   Parts parts;

@@ -157,6 +157,37 @@ is_copied_to() {
   is_copied_to "$(github_path ann/last)"
 }
 
+@test "going on, it overwrites nothing that others have pushed to the copy" {
+  start_github
+  export GITKV_TOKEN=admin-token
+  copy=$(github_path ann/copy)
+  held '^4 ' copy gh:ann/copy
+  kill_held
+  on m put greeting again
+  extra=$(branch_by_hand extra theirs "$copy")
+  for branch in main "$(gitkv uuid greeting)" "$(gitkv uuid unknown)"; do
+    sent=$(git -C "$copy" rev-parse -q --verify "refs/heads/$branch" || printf %040d 0)
+    git -C "$copy" update-ref "refs/heads/$branch" "$extra"
+    before=$(refs_in "$copy")
+    run -3 fresh copy gh:ann/copy
+    has "$output" "has refs/heads/$branch at $extra, which the store lacks"
+    is "$(refs_in "$copy")" "$before"
+    git -C "$copy" update-ref "refs/heads/$branch" "$sent"
+  done
+  git -C "$copy" rev-parse --verify "$(branch_of greeting)"
+  fresh copy gh:ann/copy
+  is "$(refs_in "$copy" | grep -v extra)" "$(refs_in "$REPO")"
+  is "$(git -C "$copy" rev-parse extra)" "$extra"
+}
+
+@test "it says that LFS files stay behind" {
+  run -0 on m copy first.git
+  [[ $output != *LFS* ]]
+  branch_by_hand code "$(lfs_pointer)"
+  run -0 on m copy second.git
+  has "$output" 'Git LFS files, which stay behind'
+}
+
 @test "values that were sent ahead aren't sent again" {
   import_keys 30 30000
   serve_github

@@ -16,6 +16,10 @@ COPIED='PATCH .*default_branch'
 OPENED='-new-.*refs/heads/gitkv\s'
 RENAMED='"name":"store-old-'
 SWAPPED='-new-.*"name":"store"'
+THAWED='/store.git/git-receive-pack.*refs/tags/gitkv-arriving'
+
+# lag SERVICE: for fetch, push or git, the store's name goes on leading to the old repository.
+lag() { github_fault "$1" "{reroute: [\"/store.git\", \"/$(basename "$(old_repository)")\"]}"; }
 
 @test "killed after each step, it says how to go on, and another machine finishes it" {
   for ((step = 2; ; step++)); do
@@ -29,12 +33,11 @@ SWAPPED='-new-.*"name":"store"'
       run -3 fresh status
       has "$output" 'run `gitkv -s gh:ann/store rotate`'
       as_admin fresh rotate --delete-old
-      is "$(repositories)" store.git
+      is "$(repositories) $(in_repo tag)" 'store.git '
     fi
     [[ $(fact store .id) != "$id" ]]
-    rm -rf github/repositories/ann/store-old-*
+    rm -rf "$(old_repository)"
     on m sync
-    is "$(in_repo tag)" ''
   done
   wait "$HELD"
   ((step > 14))
@@ -122,6 +125,70 @@ SWAPPED='-new-.*"name":"store"'
   is "$(in_repo rev-parse both)" "$ours"
   has "$(repositories)" store-old-
   on m put after thaw
+}
+
+@test "while git still leads to the old repository, a resumed rotation doesn't thaw that" {
+  held "$SWAPPED" rotate
+  kill_held
+  before=$(refs_in "$(old_repository)")
+  for service in git push; do
+    lag $service
+    run -3 as_admin fresh rotate --delete-old --timeout 3s
+    has "$output" 'stays frozen'
+    is "$(refs_in "$(old_repository)")" "$before"
+    is_frozen
+    github_fault $service
+  done
+  as_admin fresh rotate --delete-old
+  on m put after thaw
+  is "$(repositories) $(in_repo tag)" 'store.git '
+}
+
+@test "the old repository isn't deleted while git leads to it" {
+  held "$THAWED" rotate --delete-old
+  lag git
+  rm gate/hold
+  wait "$HELD" && false
+  has "$(<held.log)" "is not deleted: the store's address still leads to it"
+  is "$(jq .archived "$(old_repository)/github.json")" true
+}
+
+@test "killed after the thaw, the next rotation names and archives the repository that was left" {
+  held "$THAWED" rotate
+  kill_held
+  on m put after thaw
+  old=$(basename "$(old_repository)" .git)
+  run -0 as_admin fresh rotate --delete-old
+  has "$output" "an earlier rotation left ann/$old"
+  is "$(repositories) $(fact "$old" .archived) $(in_repo tag)" "$old.git store.git true "
+}
+
+@test "what the old repository has gained meanwhile keeps it from being deleted" {
+  held "$RENAMED" rotate
+  kill_held
+  github_facts "ann/$(basename "$(old_repository)" .git)" '{issues: 1}'
+  run -3 as_admin fresh rotate --delete-old
+  has "$output" 'is not deleted: the new repository lacks issues'
+  has "$(repositories)" store-old-
+  on m put after thaw
+}
+
+@test "a store that is made private meanwhile goes into no public repository" {
+  github_facts ann/store '{private: false}'
+  held "$CREATED" rotate
+  kill_held
+  new=$(basename github/repositories/ann/store-new-* .git)
+  is "$(fact "$new" .private)" false
+  github_facts ann/store '{private: true}'
+  held '-new-.*git-receive-pack' rotate
+  is "$(fact "$new" .private)" true
+  release
+
+  github_facts ann/store '{private: false}'
+  held "$COPIED" rotate
+  github_facts ann/store '{private: true}'
+  release
+  is "$(fact store .private)" true
 }
 
 @test "in each gap a new machine reads, a mount starts no log, and writes wait" {

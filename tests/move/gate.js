@@ -16,7 +16,7 @@ const [upstream, directory] = process.argv.slice(2);
 const read = (name) => (existsSync(`${directory}/${name}`) ? readFileSync(`${directory}/${name}`, 'utf8') : '');
 
 async function holdIfAsked({ method, url }, body) {
-  const start = body.toString('latin1', 0, 200).replace(/[^ -~]/g, ' ');
+  const start = body.toString('latin1', 0, 300).replace(/[^ -~]/g, ' ');
   const line = `${read('changes').split('\n').length} ${method} ${url} ${start}`;
   appendFileSync(`${directory}/changes`, `${line}\n`);
   const pattern = read('hold').trim();

@@ -6,6 +6,7 @@ load ../support/github
 refs_in() { git --git-dir "$1" for-each-ref --format '%(objectname) %(refname)'; }
 blob_of() { printf %s "$1" | git hash-object --stdin; }
 repositories() { (cd github/repositories/ann && echo *); }
+old_repository() { echo github/repositories/ann/store-old-*.git; }
 fact() { jq -r "$2" "$(github_path "ann/$1")/github.json"; }
 is_frozen() { in_repo show gitkv:head.json | jq -e .frozen >/dev/null; }
 
@@ -23,6 +24,8 @@ branch_by_hand() {
   in_repo update-ref "refs/heads/$1" "$commit"
   echo "$commit"
 }
+
+lfs_pointer() { printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 9\n' 7; }
 
 # held PATTERN ARGUMENT...: starts gitkv as an administrator on the machine r, and returns once a change that it has
 # asked of GitHub matches the pattern, with the answer withheld. See gate.js. It fails if gitkv ends first.

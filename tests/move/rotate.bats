@@ -9,7 +9,6 @@ setup() {
   on m put greeting hello
 }
 
-old_repository() { echo github/repositories/ann/store-old-*.git; }
 leak_and_purge() { on m put leaked hunter2 && on m rm leaked && on m purge leaked >/dev/null; }
 
 @test "a purged value is absent from the new repository, and all else is there" {
@@ -19,7 +18,7 @@ leak_and_purge() { on m put leaked hunter2 && on m rm leaked && on m purge leake
   in_repo tag -am Release v1 trunk
   printf edited | put_by_hand '"by hand"'
   github_api PATCH /repos/ann/store '{"default_branch": "trunk", "private": false, "description": "Ours"}'
-  github_facts ann/store '{variables: {GITKV_RUNNER: "mine"}}'
+  github_facts ann/store '{variables: {GITKV_RUNNER: "mine"}, topics: ["kv"], homepage: "here", has_wiki: false}'
   before=$(refs_in "$REPO" | grep -v gitkv)
 
   run -0 as_admin fresh rotate
@@ -30,6 +29,7 @@ leak_and_purge() { on m put leaked hunter2 && on m rm leaked && on m purge leake
   is "$(refs_in "$REPO" | grep -v heads/gitkv)" "$before"
   is "$(in_repo symbolic-ref HEAD)" refs/heads/trunk
   is "$(fact store '[.private, .description, .variables.GITKV_RUNNER] | join(" ")')" 'false Ours mine'
+  is "$(fact store '[.topics[], .homepage, .has_wiki] | join(" ")')" 'kv here false'
   is "$(github_requests rest '.method == "DELETE"')" 0
   is "$(github_requests rest '.body == "{\"archived\":true}" and (.path | contains("-old-"))')" 1
 
@@ -69,8 +69,30 @@ leak_and_purge() { on m put leaked hunter2 && on m rm leaked && on m purge leake
   is "$(fact store '.issues // 0')" 0
 }
 
+@test "a wiki, LFS files, Discussions and all else that isn't in a branch count as losses" {
+  losses() { as_admin on m rotate --dry-run --json | jq -r '[.losses[].what] | join(", ")'; }
+  lfs_pointer | on m put 'only a value'
+  is "$(losses)" ''
+  git init -q --bare "$REPO/wiki.git"
+  branch_by_hand master page "$REPO/wiki.git"
+  older=$(branch_by_hand code "$(lfs_pointer)")
+  in_repo update-ref refs/heads/code "$(in_repo commit-tree -m 'Remove it' -p "$older" 'main^{tree}')"
+  in_repo update-ref refs/pull/1/head main
+  in_repo update-ref refs/remotes/origin/x main
+  github_facts ann/store '{has_discussions: true}'
+  is "$(losses)" 'a wiki, Discussions, refs like refs/remotes/origin/x, Git LFS files'
+  run -3 as_admin on m rotate --delete-old
+  is "$(repositories)" store.git
+
+  github_facts ann/store '{comments: 1, milestones: 1, advisories: 1, collaborators: 1, invitations: 1, teams: 1, keys: 1,
+    hooks: 1, protected: 1, rulesets: 1, environments: 1, runners: 1, dependabot: 1, codespaces: 1, has_pages: true,
+    stars: 1, fork: true}'
+  is "$(losses | tr , '\n' | wc -l)" 21
+  is "$(find state-m -name 'tmp-*')" ''
+}
+
 @test "a secret that is given goes to the new repository, sealed, and the requests are as GitHub describes them" {
-  github_facts ann/store '{secrets: 1, variables: {A: "b"}}'
+  github_facts ann/store '{secrets: 1, variables: {A: "b"}, topics: ["kv"], has_issues: false}'
   run -2 as_admin on m rotate --secret SECRET_1
   run -2 as_admin on m rotate --secret SECRET_1=swordfish
   [[ $output != *swordfish* ]]

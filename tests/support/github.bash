@@ -42,7 +42,7 @@ github_api() {
 # github_path OWNER/NAME: the bare repository.
 github_path() { echo "$HOME/github/repositories/$1.git"; }
 
-# github_facts OWNER/NAME JQ_OBJECT: sets private, issues, releases, forks or secrets, as in '{issues: 2}'.
+# github_facts OWNER/NAME JQ_OBJECT: sets any that github/routes/ read, as in '{private: false, issues: 2}'.
 github_facts() {
   local file
   file=$(github_path "$1")/github.json

@@ -1,5 +1,7 @@
 // Smart HTTP, by the real `git http-backend`.
 
+import { existsSync } from 'node:fs';
+
 import { text } from './replies.js';
 import { Repository, runGit } from './repository.js';
 import { hasRight, isKnown, mayRead } from './tokens.js';
@@ -7,7 +9,7 @@ import { hasRight, isKnown, mayRead } from './tokens.js';
 const LIKE_GITHUB = ['http.receivepack', 'uploadpack.allowFilter', 'uploadpack.allowAnySHA1InWant'];
 
 export async function serveGit(request) {
-  const [, owner, name, rest] = request.path.match(/^\/([^/]+)\/([^/]+?)(?:\.git)?(\/.*)$/) ?? [];
+  const [, owner, name, wiki, rest] = request.path.match(/^\/([^/]+)\/([^/]+?)(\.wiki)?(?:\.git)?(\/.*)$/) ?? [];
   const repository = owner && Repository.find(owner, name);
   const isPush = (rest + request.query).includes('git-receive-pack');
   const { token } = request;
@@ -15,6 +17,11 @@ export async function serveGit(request) {
     return text(401, 'Invalid username or token.', { 'www-authenticate': 'Basic realm="GitHub"' });
   }
   if (!repository || !mayRead(token, repository)) return text(404, 'Repository not found.');
+  if (wiki) {
+    // It is kept inside its repository, and exists from its first page on.
+    const exists = repository.facts.has_wiki && existsSync(`${repository.path}/wiki.git`);
+    return exists ? callBackend(repository, `/wiki.git${rest}`, request) : text(404, 'Repository not found.');
+  }
   if (isPush && !hasRight(token, 'push')) return text(403, 'Write access to repository not granted.');
 
   const reply = await callBackend(repository, rest, request);

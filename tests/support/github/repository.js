@@ -50,7 +50,7 @@ export class Repository {
   }
 
   get facts() {
-    const defaults = { private: true, former_names: [], issues: 0, releases: 0, forks: 0, secrets: 0 };
+    const defaults = { private: true, former_names: [], forks: 0, secrets: 0, has_issues: true, has_wiki: true };
     return { ...defaults, ...JSON.parse(readState(`${this.path}/github.json`) ?? '{}') };
   }
 

@@ -2,6 +2,9 @@ import { json, Refusal } from '../replies.js';
 import { Repository } from '../repository.js';
 import { hasRight, mayRead, USER } from '../tokens.js';
 
+const FLAGS = ['fork', 'is_template', 'has_issues', 'has_wiki', 'has_pages', 'has_discussions'];
+const SETTABLE = ['private', 'description', 'homepage', 'is_template', 'has_issues', 'has_wiki', 'archived'];
+
 async function describe(repository, { token, headers }) {
   const { facts, name, owner, fullName } = repository;
   return {
@@ -16,7 +19,11 @@ async function describe(repository, { token, headers }) {
     default_branch: await repository.defaultBranch(),
     clone_url: `http://${headers.host}/${fullName}.git`,
     forks_count: facts.forks,
-    open_issues_count: facts.issues,
+    open_issues_count: facts.issues ?? 0,
+    stargazers_count: facts.stars ?? 0,
+    homepage: facts.homepage ?? null,
+    topics: facts.topics ?? [],
+    ...Object.fromEntries(FLAGS.map((flag) => [flag, facts[flag] ?? false])),
     permissions: { admin: hasRight(token, 'admin'), push: hasRight(token, 'push'), pull: mayRead(token, repository) },
   };
 }
@@ -49,7 +56,7 @@ async function change(request) {
     repository.rename(input.name);
   }
   if (input.visibility !== undefined) repository.update({ private: input.visibility !== 'public' });
-  for (const fact of ['private', 'description']) if (fact in input) repository.update({ [fact]: input[fact] });
+  for (const fact of SETTABLE) if (fact in input) repository.update({ [fact]: input[fact] });
   return json(200, await describe(repository, request));
 }
 
@@ -65,6 +72,11 @@ export default {
   },
   'GET /repos/{owner}/{repo}': async (request) => json(200, await describe(request.repository, request)),
   'PATCH /repos/{owner}/{repo}': change,
+  'PUT /repos/{owner}/{repo}/topics': ({ repository, input, need }) => {
+    need('admin');
+    repository.update({ topics: input.names });
+    return json(200, input);
+  },
   'DELETE /repos/{owner}/{repo}': ({ repository, need }) => {
     need('admin');
     repository.delete();
