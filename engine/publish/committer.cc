@@ -104,7 +104,7 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   const log::Position next =
       log::write_revision(head, applied, kept, proposal.erasure, tail_limit_, pack, remote_, patience);
 
-  std::vector<git::RefUpdate> updates;
+  std::vector<git::RefUpdate> updates = proposal.conditions;
   if (seen.ref(log::kKeepRef) != next.head.keep)
     updates.push_back({log::kKeepRef, seen.ref(log::kKeepRef), next.head.keep});
   updates.push_back({log::kLogRef, head.previous, next.commit});

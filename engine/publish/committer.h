@@ -35,6 +35,8 @@ struct Proposal {
   bool erases_plaintext = false;
   /// Freezes the store, or thaws it. No other revision is made while it is frozen.
   std::optional<std::optional<std::string>> frozen;
+  /// Updates that move nothing, but fail the push unless their refs are there.
+  std::vector<git::RefUpdate> conditions;
 };
 
 /// This note is set once the repository is known to push atomically, to the other text if it takes thin packs too.
