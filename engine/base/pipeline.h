@@ -50,11 +50,16 @@ void pipeline(const std::function<void(const std::function<void(Item)>&)>& produ
     until_over([&] {
       std::vector<Item> batch;
       size_t weight = 0;
-      produce([&](Item item) {
-        weight += weigh ? weigh(item) : 1;
-        batch.push_back(std::move(item));
-        if (weight >= kBatchWeight) hand_over(batch), weight = 0;
-      });
+      try {
+        produce([&](Item item) {
+          weight += weigh ? weigh(item) : 1;
+          batch.push_back(std::move(item));
+          if (weight >= kBatchWeight) hand_over(batch), weight = 0;
+        });
+      } catch (...) {
+        hand_over(batch);  // One of these may fail first.
+        throw;
+      }
       hand_over(batch);
     });
   });

@@ -107,7 +107,7 @@ bool Index::confirm(const Entry& entry, ChangeId last_change) {
   // Its name stays, and so does its place in the index of names.
   return database_.execute(R"(
       UPDATE records SET published = ?, revision = ?, blob = ?, queued = NULL, last_change = NULL
-      WHERE uuid = ? AND last_change = ? AND expires IS ? AND (name < ?) = ?)",
+      WHERE uuid = ? AND last_change IS nullif(?, 0) AND expires IS ? AND (name < ?) = ?)",
                            pack(entry), revision_of_value(entry), blob_of(entry), entry.key.uuid().key_commit,
                            last_change, last_day(entry), on(kDeleted, ""), entry.exists()) > 0;
 }

@@ -30,8 +30,8 @@ class Index {
   std::optional<Entry> published(const Uuid& uuid);
 
   void set_published(const Entry& entry);
-  /// As `set_published` and `clear_queued`, but quicker, for an entry that is what the key's last queued change was
-  /// expected to give. For any other it does nothing, and returns false.
+  /// As `set_published` and `clear_queued`, but quicker, for an entry that leaves its key in the listing as it is, with
+  /// `last_change`, or 0, the last that is queued. For any other it does nothing, and returns false.
   bool confirm(const Entry& entry, ChangeId last_change);
   /// Runs `fill`, which sets a great many entries, and only then sorts their names. Call it in a transaction.
   void fill_in_bulk(const std::function<void()>& fill);

@@ -263,7 +263,7 @@ void Outbox::acknowledge(const std::vector<log::Receipt>& receipts, ChangeId thr
       }
     }
     for (const auto& [uuid, departure] : departures.by_key) {
-      if (index_.last_change(uuid) == departure.id) index_.clear_queued(departure.key);
+      if (departure.id != 0 && index_.last_change(uuid) == departure.id) index_.clear_queued(departure.key);
     }
   });
 }
@@ -287,11 +287,10 @@ void Outbox::remove_covered(const log::Receipt& receipt, ChangeId through, Depar
     }
     if (queued.change.value) cache_.note_unpinned(queued.change.value->size);
     if (is_refused) record_refusal(queued.write, std::nullopt);
-    // An exact change never showed in the index.
-    if (queued.exact) continue;
+
     const Uuid uuid = queued.change.key.uuid();
     Departure& last = departures.by_key.try_emplace(uuid, Departure{std::move(queued.change.key), 0}).first->second;
-    last.id = std::max(last.id, queued.id);
+    if (!queued.exact) last.id = std::max(last.id, queued.id);
   }
   database_.execute("DELETE FROM outbox WHERE id <= ? AND writer = ? AND sequence <= ? AND NOT set_aside", through,
                     receipt.writer, receipt.sequence);

@@ -99,7 +99,7 @@ class Outbox {
   std::optional<Value> value_after_append(const std::optional<Record>& seen, const Edit& edit);
   /// If the key was created by changes that are all unsent, removes them. `moves_on` says that it is being renamed.
   bool cancel_creation(const Key& key, bool moves_on);
-  /// The last change to a key that has left the queue.
+  /// The last change to a key that has left the queue; 0 if they were exact, and so never showed in the index.
   struct Departure {
     Key key;
     ChangeId id;

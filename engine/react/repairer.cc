@@ -140,9 +140,13 @@ void Repairer::propose(const Patience& patience) {
   for (const Document* document : cascade_) {
     if (pending_.contains(document) && is_due(*document)) drafts.push_back(&pending_.at(document));
   }
+  // The rest go in the order of the index and of the log's runs, so that neighbours share their pages.
+  std::vector<std::pair<Uuid, const Draft*>> repairs;
   for (const auto& [document, draft] : pending_) {
-    if (draft.value && is_due(*document)) drafts.push_back(&draft);
+    if (draft.value && is_due(*document)) repairs.emplace_back(document->entry->key.uuid(), &draft);
   }
+  std::ranges::sort(repairs);
+  for (const auto& [uuid, draft] : repairs) drafts.push_back(draft);
   for (const Rejection& rejection : send_drafts(store_, drafts, patience)) {
     constexpr Duration kRejectedPause = std::chrono::minutes(5);
     const bool is_news =
