@@ -23,11 +23,14 @@ void from_json(const Json& json, Receipt& receipt) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, first, last, weight, commit, manifest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Digest, last, commit, blob)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, records, bytes)
 
 namespace {
 
 constexpr const char* kWhat = "the log's head";
+/// Far more than any writer lists.
+constexpr size_t kDigestsMax = 64;
 
 void require_understood(const Json& json) {
   const auto needs = [](const std::string& what) {
@@ -51,13 +54,14 @@ Json features_of(const Head& head) {
   return features;
 }
 
-void check_runs(const Head& head) {
+void check_ranges(const Head& head) {
   Revision covered;
   for (const Run& run : head.runs) {
     if (run.first != covered.next() || run.last < run.first) throw Error(Fault::damaged, "its runs have a gap");
     covered = run.last;
   }
-  if (covered > head.revision || head.revision == Revision()) throw Error(Fault::damaged, "bad revision");
+  if (covered > head.digested() || head.digested() > head.revision || head.revision == Revision())
+    throw Error(Fault::damaged, "bad revision");
 }
 
 }  // namespace
@@ -88,6 +92,8 @@ std::string encode_head(const Head& head) {
             {"receipts", head.receipts},
             {"runs", head.runs},
             {"tail_bytes", head.tail_bytes}};
+  write_optional(json, "anchor", head.anchor);
+  write_optional(json, "digest", head.digest);
   write_optional(json, "frozen", head.frozen);
   write_optional(json, "settings_signature", head.settings_signature);
   if (head.keys) json["keys"] = Json::parse(head.keys->encode());
@@ -117,8 +123,20 @@ Head decode_head(std::string_view text) {
     json.at("receipts").get_to(head.receipts);
     json.at("runs").get_to(head.runs);
     json.at("tail_bytes").get_to(head.tail_bytes);
-    check_runs(head);
+    read_optional(json, "digest", head.digest);
+    read_optional(json, "anchor", head.anchor);
+    check_ranges(head);
     return head;
+  });
+}
+
+std::string encode_digests(const std::vector<Digest>& digests) { return Json(digests).dump() + "\n"; }
+
+std::vector<Digest> take_digests(std::string_view& text) {
+  return decoding("a digest of the log", [&] {
+    auto digests = parse_json(take_until(text, '\n')).get<std::vector<Digest>>();
+    if (digests.size() > kDigestsMax) throw Error(Fault::damaged, "it lists too many others");
+    return digests;
   });
 }
 

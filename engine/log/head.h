@@ -2,10 +2,10 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "engine/crypto/wrapped_keys.h"
 #include "engine/record/moment.h"
 
@@ -28,6 +28,7 @@ constexpr const char* kLayoutSetting = "layout";
 
 constexpr const char* kHeadFile = "head.json";
 constexpr const char* kChangesFile = "changes.tsv";
+constexpr const char* kDigestFile = "digest.tsv";
 constexpr const char* kKeysFile = "keys.json";
 
 /// Says that a writer's writes up to `sequence` are done with.
@@ -52,6 +53,16 @@ struct Run {
   ObjectId manifest;
 
   bool operator==(const Run&) const = default;
+};
+
+/// The entries of a stretch of the tail in one file, for readers that pay a request for each. It starts after the
+/// digest before, or the checkpoint. Its commit is on the keep branch, so git's readers never get it.
+struct Digest {
+  Revision last;
+  ObjectId commit;
+  ObjectId blob;
+
+  bool operator==(const Digest&) const = default;
 };
 
 struct Totals {
@@ -86,11 +97,17 @@ struct Head {
   Totals totals;
   std::vector<Receipt> receipts;  ///< This revision's.
 
-  std::vector<Run> runs;    ///< Oldest first, with no gaps.
-  uint64_t tail_bytes = 0;  ///< The size of the changes files since the checkpoint.
+  std::vector<Run> runs;         ///< Oldest first, with no gaps.
+  uint64_t tail_bytes = 0;       ///< The size of the changes files since the checkpoint.
+  std::optional<Digest> digest;  ///< The newest, which lists the others.
+  /// The last commit before this one whose revision wrote a digest. The next digest is made of what follows it.
+  std::optional<ObjectId> anchor;
 
   /// The last revision that the runs cover.
   [[nodiscard]] Revision checkpoint() const { return runs.empty() ? Revision() : runs.back().last; }
+  [[nodiscard]] uint64_t tail_length() const { return revision.number - checkpoint().number; }
+  /// The last revision that the runs or the digests cover.
+  [[nodiscard]] Revision digested() const { return digest ? digest->last : checkpoint(); }
   [[nodiscard]] Retention retention() const;
   /// Whether records have no refs of their own.
   [[nodiscard]] bool is_packed() const;
@@ -106,6 +123,11 @@ struct Position {
 std::string encode_head(const Head& head);
 /// Throws Fault::damaged, also for a format or feature that this version doesn't know.
 Head decode_head(std::string_view text);
+
+/// The first line of a digest's file: the digests before it, oldest first. Its entries follow.
+std::string encode_digests(const std::vector<Digest>& digests);
+/// Takes that line off `text`.
+std::vector<Digest> take_digests(std::string_view& text);
 
 /// One JSON object a line.
 std::string encode_receipts(const std::vector<Receipt>& receipts);

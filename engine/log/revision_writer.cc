@@ -15,6 +15,10 @@
 namespace gitkv::log {
 namespace {
 
+constexpr uint64_t kDigestRevisions = 8;
+/// A digest of this many replaces the short ones that it spans.
+constexpr uint64_t kLongDigestRevisions = 64;
+
 void count(Totals& totals, const Applied& applied) {
   for (const auto& [uuid, transition] : applied.transitions) {
     if (transition.before && transition.before->is_record()) {
@@ -38,6 +42,51 @@ History read_tail(const Head& head, const Applied& applied, git::Remote& remote,
   }
   history.extend({head.revision, {head.time}, applied.entries, applied.receipts, {}});
   return history;
+}
+
+/// The changes files from the last digest up to the revision before `head`, joined.
+std::string undigested_changes(const Head& head, const git::PackReader& pack) {
+  std::string text;
+  ObjectId commit = head.previous;
+  for (uint64_t left = head.revision.number - 1 - head.digested().number; left > 0; --left) {
+    if (const std::optional<ObjectId> blob = pack.file(commit, kChangesFile))
+      text.insert(0, pack.blob(*blob, kFileBytesMax));
+    commit = read_head(pack, commit).previous;
+  }
+  return text;
+}
+
+/// The file of the digest that ends with `head` and its `changes`.
+std::string next_digest(const Head& head, std::string_view changes, git::Remote& remote, const Patience& patience) {
+  git::Fetch fetch{.wants = {head.previous}, .have = head.anchor};
+  if (head.digest) fetch.wants.push_back(head.digest->blob);
+  const git::PackReader pack = remote.fetch(fetch, patience);
+
+  std::vector<Digest> earlier;
+  if (head.digest) {
+    const std::string file = pack.blob(head.digest->blob, kFileBytesMax);
+    std::string_view text = file;
+    earlier = take_digests(text);
+    earlier.push_back(*head.digest);
+  }
+  std::vector<ObjectId> replaced;
+  if (head.tail_length() % kLongDigestRevisions == 0) {
+    std::erase_if(earlier, [&](const Digest& digest) {
+      const bool is_spanned = head.revision.number - digest.last.number < kLongDigestRevisions;
+      if (is_spanned) replaced.push_back(digest.blob);
+      return is_spanned;
+    });
+  }
+
+  std::string text = encode_digests(earlier);
+  if (!replaced.empty()) {
+    const git::PackReader files = remote.fetch({.wants = replaced}, patience);
+    for (const ObjectId& blob : replaced) {
+      const std::string file = files.blob(blob, kFileBytesMax);
+      text.append(file, file.find('\n') + 1);
+    }
+  }
+  return text.append(undigested_changes(head, pack)).append(changes);
 }
 
 /// The runs of the checkpoint that adds `newest` to the `older`.
@@ -100,6 +149,7 @@ Head next_head(const std::optional<Position>& last, Time own_time, const std::op
   if (time - head.time > std::chrono::hours(1)) head.leapt_from = head.time;
   head.time = ran_ahead ? latest : std::max(head.time, time);
   head.previous = last ? last->commit : ObjectId();
+  if (head.digest && head.digest->last.next() == head.revision) head.anchor = head.previous;
   head.receipts.clear();
   return head;
 }
@@ -114,14 +164,20 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
   }
   head.tail_bytes += changes.size();
 
-  if (erasure.is_empty() && head.tail_bytes <= limit.bytes &&
-      head.revision.number - head.checkpoint().number <= limit.revisions) {
+  if (erasure.is_empty() && head.tail_bytes <= limit.bytes && head.tail_length() <= limit.revisions) {
     head.receipts = applied.receipts;
-    if (!head.keep) {
-      head.keep = write_keep(tree_of_values(new_values, applied), {}, head.revision, objects);
-    } else if (!new_values.empty()) {
-      head.keep = write_keep(tree_of_values(new_values, applied), {head.keep}, head.revision, objects);
+    std::vector<git::TreeItem> kept = tree_of_values(new_values, applied);
+    std::optional<ObjectId> digest;
+    if (head.tail_length() % kDigestRevisions == 0) {
+      digest = objects.blob(next_digest(head, changes, remote, patience));
+      kept.push_back({kDigestFile, *digest});
     }
+    if (!head.keep) {
+      head.keep = write_keep(std::move(kept), {}, head.revision, objects);
+    } else if (!kept.empty()) {
+      head.keep = write_keep(std::move(kept), {head.keep}, head.revision, objects);
+    }
+    if (digest) head.digest = {head.revision, head.keep, *digest};
     return write_log_commit(std::move(head), changes, objects);
   }
 
@@ -130,6 +186,8 @@ Position write_revision(Head head, const Applied& applied, const std::vector<Obj
   head.runs = next_runs(head.runs, write_run(std::move(tail), objects), erasure, objects, remote, patience);
   if (!erasure.is_empty()) head.epoch = head.revision;
   head.tail_bytes = 0;
+  head.digest.reset();
+  head.anchor.reset();
   std::vector<ObjectId> run_commits;
   std::ranges::transform(head.runs, std::back_inserter(run_commits), &Run::commit);
   head.keep = write_keep({}, run_commits, head.revision, objects);

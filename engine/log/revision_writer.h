@@ -23,7 +23,7 @@ Head next_head(const std::optional<Position>& last, Time own_time, const std::op
 
 /// Builds the commits of the revision `head`, in which `applied` happened. `new_values` are those of its blobs that no
 /// earlier revision keeps. A checkpoint, which is due when the tail is full or something is erased, reads what it
-/// rewrites from `remote`.
+/// rewrites from `remote`, and so does every eighth revision, for its digest.
 Position write_revision(Head head, const Applied& applied, const std::vector<ObjectId>& new_values,
                         const Erasure& erasure, TailLimit limit, git::ObjectBuilder& objects, git::Remote& remote,
                         const Patience& patience);
