@@ -57,14 +57,17 @@ git::PackReader Mirror::fetch(const git::Fetch& fetch, const Patience& patience)
 void Mirror::add_tail(ObjectId tip, ObjectId known, git::ObjectBuilder& pack, const Patience& patience) {
   std::vector<std::pair<log::Head, std::string>> heads;
   std::vector<Place> changes_files;
+  std::optional<log::Digest> digest;
   for (ObjectId commit = tip; commit != known;) {
     std::optional<std::string> text =
         source_.file(commit.hex(), log::kHeadFile, kHeadBytesMax, patience.within(read::time_allowed(0)));
     if (!text || heads.size() == kTailRevisionsMax) throw wrong({commit, log::kHeadFile});
     const log::Head& head = heads.emplace_back(log::decode_head(*text), *text).first;
     changes_files.push_back({commit, log::kChangesFile});
-    if (head.revision <= head.checkpoint().next()) break;
     commit = head.previous;
+    if (head.revision > head.digested().next()) continue;
+    if (commit != known) digest = head.digest;
+    break;
   }
   const std::vector<std::string> changes = read_all(changes_files, patience);
   for (size_t at = 0; at < heads.size(); ++at) {
@@ -72,17 +75,32 @@ void Mirror::add_tail(ObjectId tip, ObjectId known, git::ObjectBuilder& pack, co
     if (log::log_commit(head, text, changes[at], pack) != changes_files[at].commit) throw wrong(changes_files[at]);
     for (const log::Run& run : head.runs) places_[run.manifest] = {run.commit, kManifestFile};
   }
+  if (digest) add_digests(*digest, pack, patience);
 }
 
-void Mirror::add_blobs(const std::vector<ObjectId>& blobs, git::ObjectBuilder& pack, const Patience& patience) {
+void Mirror::add_digests(const log::Digest& newest, git::ObjectBuilder& pack, const Patience& patience) {
+  const auto add = [&](const std::vector<log::Digest>& digests) {
+    std::vector<ObjectId> blobs;
+    for (const log::Digest& digest : digests)
+      places_[blobs.emplace_back(digest.blob)] = {digest.commit, log::kDigestFile};
+    return add_blobs(blobs, pack, patience);
+  };
+  const std::string file = add({newest}).front();
+  std::string_view text = file;
+  add(log::take_digests(text));
+}
+
+std::vector<std::string> Mirror::add_blobs(const std::vector<ObjectId>& blobs, git::ObjectBuilder& pack,
+                                           const Patience& patience) {
   std::vector<Place> places;
   places.reserve(blobs.size());
   for (const ObjectId& blob : blobs) places.push_back(places_[blob]);
-  const std::vector<std::string> files = read_all(places, patience);
+  std::vector<std::string> files = read_all(places, patience);
   for (size_t at = 0; at < files.size(); ++at) {
     if (pack.blob(files[at]) != blobs[at]) throw wrong(places[at]);
     if (places[at].path == kManifestFile) learn_places(log::decode_manifest(files[at]), places[at].commit);
   }
+  return files;
 }
 
 void Mirror::learn_places(const log::Manifest& manifest, ObjectId commit) {

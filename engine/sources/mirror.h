@@ -21,7 +21,8 @@ class Mirror final : public git::Fetcher {
   /// The newest revisions that the server has heard of, if they are after `known`. It answers nothing for a 404.
   std::optional<std::vector<Sighting>> look(const std::optional<log::Position>& known, const Patience& patience);
 
-  /// Takes one commit of the log, or blobs that the heads and manifests which it has read so far name.
+  /// Takes one commit of the log, or blobs that the heads and manifests which it has read so far name. It answers
+  /// for the older part of the tail with its digests.
   git::PackReader fetch(const git::Fetch& fetch, const Patience& patience) override;
 
  private:
@@ -31,7 +32,10 @@ class Mirror final : public git::Fetcher {
   };
 
   void add_tail(ObjectId tip, ObjectId known, git::ObjectBuilder& pack, const Patience& patience);
-  void add_blobs(const std::vector<ObjectId>& blobs, git::ObjectBuilder& pack, const Patience& patience);
+  void add_digests(const log::Digest& newest, git::ObjectBuilder& pack, const Patience& patience);
+  /// Returns their contents.
+  std::vector<std::string> add_blobs(const std::vector<ObjectId>& blobs, git::ObjectBuilder& pack,
+                                     const Patience& patience);
   void learn_places(const log::Manifest& manifest, ObjectId commit);
   /// Several at a time. A missing file comes back empty.
   std::vector<std::string> read_all(const std::vector<Place>& places, const Patience& patience);

@@ -39,6 +39,36 @@ load sources
   (($(github_requests raw '.path | contains("/latest/")') > 1))
 }
 
+@test "a long tail is read from its digests, from any revision, unless the log has been rewound" {
+  stock public
+  cp -r "$REPO" before
+  grow() { for at in $(seq "$1" "$2"); do on "$3" put "k$((at % 5))" "$3$at"; done; }
+  grow 4 6 w
+  on within ls
+  grow 7 8 w
+  on at-its-end ls
+  grow 9 17 w
+  on after ls
+  grow 18 20 w
+  fail origin
+  github_forget_requests
+  for machine in new within at-its-end after; do
+    is "$(on $machine ls --json 2>/dev/null | jq .revision | xargs)" '20 16 17 18 19'
+  done
+  is "$(github_requests raw '.path | endswith("/digest.tsv")') $(github_requests raw '.path | endswith("/head.json")')" '6 19'
+
+  mend origin
+  rm -rf "$REPO"
+  cp -r before "$REPO"
+  grow 4 6 x
+  on witness get k1
+  rm -rf "$REPO"
+  mv before "$REPO"
+  grow 4 10 y
+  fail origin
+  is "$(on witness get k1 2>/dev/null) $(fresh get k1 2>/dev/null)" 'x6 y6'
+}
+
 @test "a mount follows a cache, across an erasure too, and an open file keeps its version" {
   stock private
   mount_on m max_age=100ms

@@ -48,6 +48,17 @@ serves_tip() { via $TIP "$@" && answered 200 "$(tip)"; }
   is "$(github_requests fetch)" 0
 }
 
+@test "a branch's Age counts from when GitHub was asked, however slowly that answered" {
+  github_store public
+  start_gateway
+  github_forget_requests
+  github_fault fetch '{delay: 2000}'
+  serves_tip
+  serves_tip
+  is "$(github_requests fetch)" 1
+  (($(header Age) >= 2))
+}
+
 @test "a file is kept for ever, large or small, and served even where there is no Cache API" {
   github_store public
   head -c 3000000 /dev/urandom >bytes
@@ -79,7 +90,7 @@ serves_tip() { via $TIP "$@" && answered 200 "$(tip)"; }
   on m put k hush
   start_gateway GITHUB_TOKEN=admin-token
   github_token bob-token read
-  for path in $TIP "$(value_path k)" "/ann/store/$(tip)/tail.json"; do
+  for path in $TIP "$(value_path k)" "/ann/store/$(tip)/revision.json"; do
     with bob-token "$path"
     answered 200
     is "$(header Cache-Control)" no-store
@@ -160,14 +171,14 @@ serves_tip() { via $TIP "$@" && answered 200 "$(tip)"; }
   is "$(fresh get k)" value
 }
 
-@test "the web client takes the log's tail in pages, and only a lasting value is sent on to a CDN" {
+@test "the web client and the engine read the log's tail from it, and only a lasting value is sent on to a CDN" {
   github_store public
   on m put lasting a
   on m put brief b --ttl 2d
   grow_log 23
   start_gateway "CDN=$CDN/any/{owner}/{repo}/{ref}/{path}"
   github_fault raw '{replace: ["filler", "forged"]}'
-  via "/ann/store/$(tip)/tail.json"
+  via "/ann/store/$(tip)/revision.json"
   answered 502
   github_fault raw
   js <<'JS'
@@ -176,7 +187,10 @@ serves_tip() { via $TIP "$@" && answered 200 "$(tip)"; }
     globalThis.fetch = (url, init) => (asked.push(url), plainFetch(url, init));
     const byCdn = () => requests().filter(({ service }) => service === 'cdn').length;
     is([await text(open(), 'brief'), byCdn()], ['b', 0]);
-    is(asked.filter((url) => url.endsWith('/tail.json')).length, 3);
+    is(asked.map((url) => url.split('/').pop()).sort(), [
+      'digest.tsv', 'digest.tsv', 'digest.tsv', 'gitkv', 'revision.json', 'revision.json', 'value.txt',
+    ]);
+    is(await sh(`github_fault all '{down: true}'; GITKV_GATEWAY=$WORKER fresh get brief; github_fault all`), 'b');
     await sh(`github_fault origin '{down: true}'; github_fault raw '{down: true}'`);
     is([await text(open(), 'lasting'), byCdn()], ['a', 1]);
     await sh('github_fault origin; github_fault raw; on m put new c');

@@ -1,12 +1,10 @@
 import { textOf, utf8 } from '../../js/src/bytes.js';
 import { readUpTo } from '../../js/src/http.js';
-import { decodeRevision, readFiles, tailGoesOn } from '../../js/src/revision.js';
+import { decodeRevision, readFiles } from '../../js/src/revision.js';
 import { download } from './origin.js';
 import { notFound, Refusal } from './refusal.js';
 import { SMALL_BYTES_MAX } from './shelf.js';
 
-/** Each costs three of the free plan's 50 subrequests: two files, and a look in the cache. */
-const PAGE_REVISIONS = 12;
 const LOG_FILE_BYTES_MAX = 4 << 20;
 
 /** The files of a repository's commits, for a client that has been admitted. */
@@ -29,11 +27,9 @@ export class Files {
 
   /** @param {string} commit @param {string} path @returns {Promise<BodyInit | null>} */
   async read(commit, path) {
-    if (path === 'tail.json') return this.#derived(commit, path, () => this.#page(commit));
+    if (path === 'revision.json') return this.#revision(commit);
     if (path !== 'head.json' && path !== 'changes.tsv') return this.#plain(commit, path);
-    // They are kept together, as only the commit's id proves that a revision has no changes.
-    const both = await this.#derived(commit, 'revision', async () => (await this.#revision(commit)).files);
-    const text = (await new Response(both).json())[path === 'head.json' ? 'head' : 'changes'];
+    const text = (await new Response(await this.#revision(commit)).json())[path === 'head.json' ? 'head' : 'changes'];
     if (!text) throw notFound();
     return text;
   }
@@ -50,39 +46,27 @@ export class Files {
     return (await this.#shelf.file(name)) ?? (await this.#download(commit, path)).body;
   }
 
-  /** JSON that is made once. @param {string} commit @param {string} path @param {() => Promise<object>} make */
-  async #derived(commit, path, make) {
-    const name = this.#nameOf(commit, path);
+  /**
+   * Both files of a commit of the log, as JSON. They are checked, since they will be kept for ever, and kept together,
+   * as only the commit's id proves that a revision has no changes.
+   * @param {string} commit
+   */
+  async #revision(commit) {
+    const name = this.#nameOf(commit, 'revision.json');
     const kept = await this.#shelf.file(name);
     if (kept) return kept;
-    const bytes = utf8(JSON.stringify(await make()));
-    await this.#shelf.keep(name, bytes);
-    return bytes;
-  }
-
-  /**
-   * A revision and those before it, down to a round number, so that every later reader asks for the same pages.
-   * @param {string} commit @returns {Promise<import('../../js/src/revision.js').Files[]>}
-   */
-  async #page(commit, left = PAGE_REVISIONS) {
-    const { files, head } = await this.#revision(commit);
-    if (left === 1 || !tailGoesOn(head) || head.revision % PAGE_REVISIONS === 1) return [files];
-    const kept = await this.#shelf.file(this.#nameOf(head.previous, 'tail.json'));
-    return [files, ...(kept ? await new Response(kept).json() : await this.#page(head.previous, left - 1))];
-  }
-
-  /** It is checked, since it will be kept for ever. @param {string} commit */
-  async #revision(commit) {
     const files = await readFiles(async (path) => {
       const response = await download(this.#address, `${commit}/${path}`, this.#login);
       const bytes = response && (await readUpTo(response, LOG_FILE_BYTES_MAX));
       return bytes && textOf(bytes);
     });
     if (!files) throw notFound();
-    const { head } = await decodeRevision(files, commit).catch(() => {
+    await decodeRevision(files, commit).catch(() => {
       throw new Refusal(502, "GitHub's files don't make that commit of a log");
     });
-    return { files, head };
+    const both = utf8(JSON.stringify(files));
+    await this.#shelf.keep(name, both);
+    return both;
   }
 
   /** @param {string} commit @param {string} path */

@@ -11,7 +11,7 @@ import { Shelf, YEAR_SECONDS } from './shelf.js';
 /** @import { Environment } from './settings.js' */
 
 const BRANCH = String.raw`refs/heads/(?<branch>gitkv(?:-[a-z]+)?|[\w-]{27})`;
-const FILE = String.raw`(?:head|tail|manifest|keys?)\.json|(?:value|times)\.txt|(?:changes|latest/\d{1,9})\.tsv|receipts\.jsonl`;
+const FILE = String.raw`(?:head|revision|manifest|keys?)\.json|(?:value|times)\.txt|(?:changes|digest|latest/\d{1,9})\.tsv|receipts\.jsonl`;
 /** Only what a store has, so that it serves no other content of the repository. */
 const ROUTE = new RegExp(
   String.raw`^/(?<owner>[\w-]+)/(?<repo>[\w.-]+)/(?:${BRANCH}|(?<commit>[0-9a-f]{40})/(?<path>${FILE}))$`,

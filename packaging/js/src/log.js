@@ -2,30 +2,27 @@ import { fromBase64, textOf, toHex } from './bytes.js';
 import { decodeEntry, entryIn, UUID_LENGTH } from './entry.js';
 import { GitkvError } from './error.js';
 import { uuidOfText } from './ids.js';
-import { tailGoesOn } from './revision.js';
+import { checkpointOf } from './revision.js';
 
 /**
  * @import { Cache } from './cache.js'
- * @import { Receipt, Revision, Run } from './revision.js'
+ * @import { Digest, Revision, Run } from './revision.js'
  * @import { Sources } from './sources.js'
  * @typedef {{ latest: { first: string, last: string, blob: string }[], receipts: string }} Manifest
  */
 
 const FEATURES = ['encryption', 'sealed', 'packed'];
 /** Far more than any writer lets a tail grow to. */
-const TAIL_REVISIONS_MAX = 4096;
+const [TAIL_REVISIONS_MAX, DIGESTS_MAX] = [4096, 64];
 const REQUESTS_AT_ONCE = 8;
+
+const tooLong = () => new GitkvError('damaged', "the store's log has too long a tail");
 
 /** @param {string} uuid */
 const sortable = (uuid) => toHex(fromBase64(uuid));
 
 /** @param {string} commit @param {Sources} sources @param {Cache} cache @returns {Promise<Revision>} */
-const revisionAt = (commit, sources, cache) =>
-  cache.obtain(commit, async () => {
-    const [revision, ...earlier] = await sources.revisions(commit);
-    for (const other of earlier) cache.set(other.commit, other);
-    return revision;
-  });
+const revisionAt = (commit, sources, cache) => cache.obtain(commit, () => sources.revision(commit));
 
 /**
  * Under another key, a record would take that one's leave to be plaintext.
@@ -64,8 +61,10 @@ export class Log {
 
   /** A key's last entry, which may be a deletion. @param {string} uuid */
   async find(uuid) {
-    for await (const { changes } of this.#tail()) {
-      const entry = entryIn(changes, uuid);
+    const newest = entryIn(this.#tip.changes, uuid);
+    if (newest) return checked(newest);
+    for (const lines of await this.#earlierTail()) {
+      const entry = entryIn(lines, uuid);
       if (entry) return checked(entry);
     }
     const place = sortable(uuid);
@@ -89,7 +88,7 @@ export class Log {
         if (uuid && !last.has(uuid)) last.set(uuid, line);
       }
     };
-    for await (const { changes } of this.#tail()) add(changes);
+    for (const lines of [this.#tip.changes, ...(await this.#earlierTail())]) add(lines);
     for (const run of [...this.head.runs].reverse()) {
       const shards = (await this.#manifest(run)).latest.entries();
       const work = async () => {
@@ -102,12 +101,7 @@ export class Log {
 
   /** By writer: at least those that came after that revision. @param {number} revision */
   async receiptsAfter(revision) {
-    /** @type {Receipt[][]} */
-    const lists = [];
-    for await (const { head } of this.#tail()) {
-      lists.push(head.receipts);
-      if (head.revision <= revision + 1) break;
-    }
+    const lists = (await this.#revisionsAfter(revision)).map(({ head }) => head.receipts);
     for (const run of this.head.runs.filter(({ last }) => last > revision)) {
       const lines = await this.#text(run, 'receipts.jsonl', (await this.#manifest(run)).receipts);
       lists.push(JSON.parse(`[${lines.trim().split('\n')}]`));
@@ -115,15 +109,35 @@ export class Log {
     return new Map(lists.flat().map((receipt) => [receipt.writer, receipt]));
   }
 
-  /** Newest first. */
-  async *#tail() {
-    let revision = this.#tip;
-    for (let left = TAIL_REVISIONS_MAX; left > 0; --left) {
-      yield revision;
-      if (!tailGoesOn(revision.head)) return;
-      revision = await revisionAt(revision.head.previous, this.#sources, this.#cache);
+  /** The entries between the checkpoint and the tip, a file at a time and newest first. */
+  async #earlierTail() {
+    const { digest } = this.head;
+    const [revisions, digested] = await Promise.all([
+      this.#revisionsAfter(digest?.last ?? 0),
+      digest ? this.#digests(digest) : [],
+    ]);
+    return [...revisions.slice(1).map(({ changes }) => changes), ...digested.reverse()];
+  }
+
+  /** The tip, and those before it in the tail that are after that revision. @param {number} revision */
+  async #revisionsAfter(revision) {
+    const count = this.head.revision - Math.max(revision, checkpointOf(this.head));
+    if (count > TAIL_REVISIONS_MAX) throw tooLong();
+    const revisions = [this.#tip];
+    while (revisions.length < count) {
+      revisions.push(await revisionAt(revisions[revisions.length - 1].head.previous, this.#sources, this.#cache));
     }
-    throw new GitkvError('damaged', "the store's log has too long a tail");
+    return revisions;
+  }
+
+  /** The entries of each, oldest first. @param {Digest} newest Its first line lists the others. */
+  async #digests(newest) {
+    const read = (/** @type {Digest} */ digest) => this.#text(digest, 'digest.tsv', digest.blob);
+    const last = await read(newest);
+    /** @type {Digest[]} */
+    const earlier = JSON.parse(last.slice(0, last.indexOf('\n')));
+    if (earlier.length > DIGESTS_MAX) throw tooLong();
+    return [...(await Promise.all(earlier.map(read))), last].map((text) => text.slice(text.indexOf('\n') + 1));
   }
 
   /** @param {Run} run @returns {Promise<Manifest>} */
@@ -133,7 +147,7 @@ export class Log {
     );
   }
 
-  /** @param {Run} run @param {string} path @param {string} blob */
+  /** @param {{ commit: string }} holder @param {string} path @param {string} blob */
   async #text({ commit }, path, blob) {
     const load = async () => ({ text: textOf(await this.#sources.file({ commit, path, blob })) });
     return (await this.#cache.obtain(`text ${blob}`, load)).text;

@@ -9,7 +9,7 @@ const LATE_MS = 1000;
  * @param {((signal: AbortSignal) => Promise<Result | undefined>)[]} runners
  * @returns {Promise<Result | undefined>}
  */
-export async function race(runners, lateMs = LATE_MS) {
+export async function race(runners) {
   const stop = new AbortController();
   /** @type {Set<string>} */
   const causes = new Set();
@@ -22,7 +22,7 @@ export async function race(runners, lateMs = LATE_MS) {
         if (started === runners.length || stop.signal.aborted) return;
         const place = started++;
         clearTimeout(timer);
-        timer = setTimeout(startNext, lateMs);
+        timer = setTimeout(startNext, LATE_MS);
         const found = await runners[place](stop.signal).catch((error) => void causes.add(error.message));
         if (found !== undefined || ++finished === runners.length) resolve(found);
         else if (place === started - 1) startNext();

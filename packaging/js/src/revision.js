@@ -8,6 +8,7 @@ import { blobId, commitId } from './ids.js';
  * @typedef {[serial: number, tag: string]} Signature
  * @typedef {{ writer: string, refused: number[], rejected?: [number, string][] }} Receipt
  * @typedef {{ last: number, commit: string, manifest: string }} Run
+ * @typedef {{ last: number, commit: string, blob: string }} Digest
  *
  * @typedef {object} WrappedKeys
  * @property {number} version
@@ -29,6 +30,7 @@ import { blobId, commitId } from './ids.js';
  * @property {WrappedKeys} [keys]
  * @property {Receipt[]} receipts
  * @property {Run[]} runs
+ * @property {Digest} [digest]
  *
  * @typedef {{ commit: string, head: Head, changes: string }} Revision
  */
@@ -37,9 +39,6 @@ const FIRST_DATE = 1_000_000_000;
 
 /** The last revision that the runs hold. @param {Head} head */
 export const checkpointOf = (head) => head.runs.at(-1)?.last ?? 0;
-
-/** Whether the revision before is in the tail too. @param {Head} head */
-export const tailGoesOn = (head) => head.revision > checkpointOf(head) + 1;
 
 /**
  * Rebuilds the commit from its files, so that altered bytes are found out.

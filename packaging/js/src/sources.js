@@ -10,14 +10,11 @@ import { decodeRevision, readFiles } from './revision.js';
 import { Source } from './source.js';
 
 /**
- * @import { Files, Revision } from './revision.js'
  * @typedef {{ commit: string, asOf: number }} Sighting The log's tip, and a time at which it surely was that, or 0.
  * @typedef {{ commit?: string, path: string, blob: string, size?: number }} Wanted
  */
 
 const RAW_AGE_MAX_MS = 300_000;
-/** A gateway needs a dozen round trips to make a page of the tail, which then spares us as many. */
-const PAGE_LATE_MS = 4000;
 const STRANGER_BYTES_MAX = 20_000_000;
 const PUBLIC_CDNS = [
   'https://cdn.jsdelivr.net/gh/{owner}/{repo}@{ref}/{path}',
@@ -102,25 +99,16 @@ export class Sources {
     return exists ? { commit, asOf } : { commit: commitIn(head.previous), asOf: 0 };
   }
 
-  /** That commit of the log, and perhaps some before it. @param {string} commit */
-  async revisions(commit) {
-    /** @type {(source: Source, signal: AbortSignal) => Promise<(Files | undefined)[]>} */
-    const read = async (source, signal) => {
-      const page = source === this.#gateway && (await source.text(commit, 'tail.json', { signal }));
-      return page ? JSON.parse(page) : [await readFiles((path) => source.text(commit, path, { signal }))];
-    };
-    const revisions = await race(
+  /** That commit of the log. @param {string} commit */
+  async revision(commit) {
+    const revision = await race(
       healthyFirst([this.#gateway, this.#raw, this.#rest]).map((source) => async (signal) => {
-        /** @type {Revision[]} */
-        const chain = [];
-        for (const files of await read(source, signal)) {
-          if (files) chain.push(await decodeRevision(files, chain.at(-1)?.head.previous ?? commit));
-        }
-        return chain.length > 0 ? chain : undefined;
+        const both = source === this.#gateway && (await source.text(commit, 'revision.json', { signal }));
+        const files = both ? JSON.parse(both) : await readFiles((path) => source.text(commit, path, { signal }));
+        return files && decodeRevision(files, commit);
       }),
-      this.#gateway && PAGE_LATE_MS,
     );
-    if (revisions) return revisions;
+    if (revision) return revision;
     throw new GitkvError('unreachable', `no source has the log's commit ${commit}`);
   }
 
