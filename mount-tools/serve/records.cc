@@ -37,7 +37,21 @@ std::optional<When> moment_asked(const Request& request) {
   return is_future ? std::optional<When>() : when;
 }
 
-Refusal no_such_key(const Key& key) { return {Code::not_found, "no such key: " + key.display()}; }
+Refusal no_such_key(const Key& key, const Headers& headers = {}) {
+  return {Code::not_found, "no such key: " + key.display(), headers};
+}
+
+/// For a key that isn't there: "queued" or "rejected" if so far it has been removed only on this machine.
+std::optional<std::string_view> state_of_removal(Store& store, const Key& key) {
+  const std::string_view state = store.state_of({Entry(key), true});
+  return state == "published" ? std::optional<std::string_view>() : state;
+}
+
+Edit removal_of(const Key& key, const std::optional<Entry>& current) {
+  Edit removal{Change(key, Change::Action::remove), std::nullopt};
+  removal.change.base = Base::of(current);
+  return removal;
+}
 
 }  // namespace
 
@@ -112,6 +126,8 @@ Catalog Records::catalog(const Request& request) {
 Record Records::find(const Request& request, const Key& key) {
   std::optional<Record> found = catalog(request).find(key.uuid());
   if (!found && !moment_asked(request)) {
+    if (const auto state = state_of_removal(store_, key))
+      throw no_such_key(key, {{"Gitkv-State", std::string(*state)}});
     freshen_for_miss(request);
     found = store_.find(key.uuid());
   }
@@ -144,15 +160,26 @@ Records::Written Records::put(const Request& request, const Key& key, std::strin
 }
 
 Code Records::remove(const Request& request, const Key& key) {
-  return write(request, key, [&](const std::optional<Entry>& current) {
-    if (!current) {
-      freshen_for_miss(request);
-      throw no_such_key(key);
-    }
-    Edit removal{Change(key, Change::Action::remove), std::nullopt};
-    removal.change.base = Base::of(current);
-    return removal;
-  });
+  if (Preconditions(request).are_given()) {
+    write_exactly(request, key, [&](const std::optional<Entry>& current) {
+      if (!current) throw no_such_key(key);
+      return removal_of(key, current);
+    });
+    return Code::ok;
+  }
+  freshen_for_write(request);
+  std::optional<Record> current = store_.find(key.uuid());
+  if (!current && !state_of_removal(store_, key)) {
+    freshen_for_miss(request);
+    current = store_.find(key.uuid());
+  }
+  if (current) {
+    store_.write({removal_of(key, current)});
+  } else if (!state_of_removal(store_, key)) {
+    throw no_such_key(key);
+  }
+  // A request that is sent again shares the fate of the first.
+  return await_publication(request, key);
 }
 
 Code Records::write(const Request& request, const Key& key, const Editor& edit_over) {
@@ -162,8 +189,7 @@ Code Records::write(const Request& request, const Key& key, const Editor& edit_o
   }
   freshen_for_write(request);
   store_.write({edit_over(store_.find(key.uuid()))});
-  store_.flush();
-  return request.flag("no-wait") ? Code::accepted : await_publication(request, key);
+  return await_publication(request, key);
 }
 
 void Records::write_exactly(const Request& request, const Key& key, const Editor& edit_over) {
@@ -181,6 +207,8 @@ void Records::write_exactly(const Request& request, const Key& key, const Editor
 }
 
 Code Records::await_publication(const Request& request, const Key& key) {
+  store_.flush();
+  if (request.flag("no-wait")) return Code::accepted;
   try {
     publish_.await_run_after(now(), request.patience);
   } catch (const Error&) {

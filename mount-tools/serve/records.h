@@ -51,6 +51,7 @@ class Records {
   void freshen_for_write(const Request& request);
   Code write(const Request& request, const Key& key, const Editor& edit_over);
   void write_exactly(const Request& request, const Key& key, const Editor& edit_over);
+  /// Puts what is queued on the disk, and unless ?no-wait, waits for it to reach the repository.
   Code await_publication(const Request& request, const Key& key);
 
   Store& store_;

@@ -226,3 +226,42 @@ setup() {
   is "$(fresh ls | wc -l)" 100
   (($(fresh status --json | jq .revision) < 100))
 }
+
+@test "a DELETE removes a key that the server had not yet heard of" {
+  on n put first 1
+  start_server m --max-age 1h
+  on n put k 1
+  ask '/kv/k?no-wait' -X DELETE -H 'Cache-Control: no-cache'
+  answered 202
+  on m sync
+  run -1 fresh get k
+}
+
+@test "a DELETE that is sent again is not answered as done while the first is queued or rejected" {
+  serve_http
+  on m put k 1
+  on m put stays 1
+  start_server m --timeout 1s --max-age 1h
+  go_offline
+  for query in '' '' '?no-wait'; do
+    ask "/kv/k$query" -X DELETE
+    answered 202
+  done
+  ask /kv/k
+  is "$CODE $(header Gitkv-State)" '404 queued'
+  stop_server KILL
+
+  go_online
+  hook "if grep -q $(branch_of stays); then echo 'it must stay' >&2; exit 1; fi"
+  start_server m
+  on m sync
+  ask /kv/k -X DELETE
+  is "$CODE $(header Gitkv-State)" '404 '
+  for _ in first second; do
+    ask /kv/stays -X DELETE
+    answered 502 'it must stay'
+  done
+  ask /kv/stays
+  is "$CODE $(header Gitkv-State)" '404 rejected'
+  is "$(fresh ls)" stays
+}
