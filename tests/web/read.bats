@@ -58,6 +58,35 @@ JS
 JS
 }
 
+@test "a first read takes the tail in a few requests, whatever its length, and a purge leaves no digest" {
+  github_store public
+  on m put doomed x
+  js <<'JS'
+    const expected = new Map([['doomed', 'x']]);
+    let revision = 2;
+    for (const [goal, files] of [[7, 12], [8, 1], [9, 1], [10, 3], [63, 19], [64, 1], [75, 6]]) {
+      const puts = [];
+      for (; revision < goal; ++revision) {
+        expected.set(`k${revision % 11}`, `v${revision}`);
+        puts.push(`on m put k${revision % 11} v${revision}`);
+      }
+      await sh(puts.join(';'));
+      const store = open();
+      requests();
+      is(await store.has('never'), false);
+      is(requests().length - 3, files, `revision ${goal}`);
+      is(await keys(store), [...expected.keys()].sort());
+      for (const [key, value] of expected) is(await text(store, key), value);
+    }
+JS
+  reachable() { in_repo rev-list --all --objects --no-object-names | in_repo cat-file --batch | grep -ac doomed; }
+  has "$(in_repo log -p gitkv-keep -- digest.tsv)" doomed
+  on m rm doomed
+  on m purge doomed
+  run reachable
+  is "$output" 0
+}
+
 @test "an answer is kept for maxAge, and catching up costs only the changes" {
   github_store public
   on m put k old
@@ -202,5 +231,47 @@ JS
     const answer = await store.get('key-1');
     is([answer.text, answer.stale], ['1', true]);
     is(await store.set('k', 'later', { wait: 0 }), { published: false });
+JS
+}
+
+@test "through gitkv serve, what the repository doesn't hold is never called fresh or published" {
+  serve_http
+  on m init
+  for key in stays goes; do on m put $key old; done
+  hook "grep -q -e $(branch_of bad) -e $(branch_of stays) && echo not that one && exit 1; exit 0"
+  start_server s --max-age 1h
+  js <<'JS'
+    const store = new Store({ server: env.URL, token: env.GITKV_SERVE_TOKEN, maxAge: 3600 });
+    const brief = async (key) => (({ text, record, stale, state }) => [text, record?.revision, stale, state])(await store.get(key));
+    is(await brief('goes'), ['old', 3, false, undefined]);
+    is((await store.scan()).stale, false);
+    is([await store.delete('never', { wait: 0 }), await store.delete('never')], [{ published: false }, { published: true }]);
+
+    await fails(store.set('bad', 'new'), 'refused', /not that one/);
+    await fails(store.delete('stays'), 'refused', /not that one/);
+    is([await brief('bad'), await brief('stays')], [['new', null, true, 'rejected'], [undefined, undefined, true, 'rejected']]);
+    for (const key of ['bad', 'stays']) await fails(store.has(key), 'refused', /rejected/);
+
+    await sh('go_offline');
+    await Promise.all([store.set('later', 'new', { wait: 0 }), store.delete('goes', { wait: 0 })]);
+    is([await brief('later'), await brief('goes')], [['new', null, true, 'queued'], [undefined, undefined, true, 'queued']]);
+    is([await store.has('later'), await store.has('goes')], [true, false]);
+    const { records, stale } = await store.scan();
+    is([stale, ...records.map(({ key, revision, state }) => [key, revision, state])], [true, ['bad', null, 'rejected'], ['later', null, 'queued']]);
+JS
+}
+
+@test "an entry under another key's UUID is refused" {
+  github_store public
+  GITKV_PASSWORD='long password' on m passwd
+  GITKV_PASSWORD='long password' on m set public/ encrypt=off
+  on m put public/a forged
+  # A revision as gitkv would write it, but that gives "secret" the entry of a key which may be plaintext.
+  changes=$(in_repo show gitkv:changes.tsv | sed "s/^$(gitkv uuid public/a)/$(gitkv uuid secret)/" | in_repo hash-object -w --stdin)
+  tree=$(in_repo ls-tree gitkv | sed -E "s/\w+(\tchanges.tsv)/$changes\1/" | in_repo mktree)
+  in_repo update-ref refs/heads/gitkv "$(in_repo cat-file commit gitkv | sed "1s/ .*/ $tree/" | in_repo hash-object -w -t commit --stdin)"
+  js <<'JS'
+    const store = open();
+    for (const call of ['get', 'has', 'scan']) await fails(store[call]('secret'), 'damaged', /doesn't yield that UUID/);
 JS
 }

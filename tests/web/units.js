@@ -29,7 +29,9 @@ test('keys have the recorded forms, UUIDs and value commits', async () => {
 
 test('the recorded ciphertexts, signatures and sealed keys hold', async () => {
   const { password, keys, ciphertexts, signatures, sealed_keys: sealed } = vectors('encryption');
-  const keyring = await Keyring.unwrap(keys, `\uFEFF ${password}\r\n`);
+  const decomposed = password.normalize('NFD');
+  assert.notEqual(decomposed, password);
+  const keyring = await Keyring.unwrap(keys, `\uFEFF ${decomposed}\r\n`);
   for (const { uuid, field, plaintext, ciphertext } of ciphertexts) {
     const bytes = fromBase64(ciphertext);
     assert.equal(textOf(await keyring.decrypt(uuid, field, bytes)), plaintext);

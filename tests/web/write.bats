@@ -112,3 +112,22 @@ JS
   is "$(stat -c %a m/note)" 644
   is "$(in_repo cat-file --batch-all-objects --batch | grep -ac -e diary -e tuesday)" 0
 }
+
+@test "no plaintext is sent while it can't be told whether encryption has been turned on" {
+  github_store public
+  start_server publisher
+  export GITKV_PASSWORD='long password'
+  on m passwd
+  on m set notes/ encrypt=off
+  js <<'JS'
+    const store = open({ password: env.GITKV_PASSWORD, publish: { webhook: { url: env.URL, token: env.GITKV_SERVE_TOKEN } } });
+    await store.scan();
+    await sh(`github_freeze raw; on m set notes/ encrypt=on; github_fault rest '{down: true}'`);
+    const posted = [];
+    const plainFetch = fetch;
+    globalThis.fetch = (url, init) => (init.body && posted.push(init.body), plainFetch(url, init));
+    await fails(store.set('notes/a', 'leak'), 'unreachable', /plaintext/);
+    is(posted, []);
+    is(await store.set('secret', 'hush'), { published: true });
+JS
+}

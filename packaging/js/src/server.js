@@ -9,6 +9,11 @@ import { canonical, Uuid } from './key.js';
 
 /** The server waits 30 s for its repository before it answers. */
 const SILENCE_MAX_MS = 45_000;
+/** For an answer that the repository may never have had, or not lately. */
+const UNVOUCHED = { age: Infinity, stale: true };
+
+/** @param {string | null} state @returns {import('./store.js').Pending | undefined} */
+const pendingIn = (state) => (state === 'queued' || state === 'rejected' ? { state } : undefined);
 
 /** Any store, through `gitkv serve`; see docs/http.md. */
 export class Server {
@@ -23,18 +28,20 @@ export class Server {
 
   /** @param {Key | Uuid} key @param {number} maxAge @param {boolean} withValue @returns {Promise<Finding>} */
   async find(key, maxAge, withValue) {
-    const { reply, ...freshness } = await this.#read(pathOf(key), maxAge, withValue ? 'GET' : 'HEAD');
+    const { reply, ...ofServer } = await this.#read(pathOf(key), maxAge, withValue ? 'GET' : 'HEAD');
+    const pending = pendingIn(reply.headers.get('gitkv-state'));
+    const freshness = pending ? { ...UNVOUCHED, ...pending } : ofServer;
     if (reply.status === 404) return freshness;
     if (!reply.ok) throw failureOf('the server', reply);
     const { headers, bytes } = reply;
     const uuid = headers.get('gitkv-uuid') ?? '';
     // The server takes a UUID that it doesn't know for a string key.
-    if (key instanceof Uuid && uuid !== key.text) return freshness;
+    if (key instanceof Uuid && uuid !== key.text) return ofServer;
     const size = withValue ? bytes.length : Number(headers.get('content-length'));
     const record = {
       uuid,
       size,
-      revision: Number(headers.get('gitkv-revision')),
+      revision: Number(headers.get('gitkv-revision')) || null,
       expires: headers.get('gitkv-expires'),
     };
     return { ...freshness, record, bytes };
@@ -48,10 +55,11 @@ export class Server {
     const records = [];
     for (let reply = first; ;) {
       const page = jsonOf('the server', reply);
-      for (const { key, uuid, revision, size, expires = null } of page.records) {
-        records.push({ key, uuid, revision, size, expires });
+      for (const { key, uuid, revision, size, state, expires = null } of page.records) {
+        const pending = pendingIn(state);
+        records.push({ key, uuid, revision: (!pending && revision) || null, size, expires, ...pending });
       }
-      if (!page.next) return { records, ...freshness };
+      if (!page.next) return { records, ...(records.some(({ state }) => state) ? UNVOUCHED : freshness) };
       reply = await this.#ask(`${path}&cursor=${page.next}`, {});
     }
   }
@@ -77,7 +85,7 @@ export class Server {
     const headers = { 'cache-control': `max-age=${Math.floor(maxAge)}` };
     const reply = await this.#ask(path, { method, headers });
     if (reply.status !== 503) return { reply, age: maxAge, stale: false };
-    return { reply: await this.#ask(path, { method }), age: Infinity, stale: true };
+    return { reply: await this.#ask(path, { method }), ...UNVOUCHED };
   }
 
   /** @param {string} path @param {{ method?: string, headers?: object, body?: import('./bytes.js').Bytes }} init */
@@ -87,6 +95,8 @@ export class Server {
     const reply = await request(this.#url + path, { ...init, headers, silenceMaxMs });
     // A proxy's page must pass for neither a value nor a missing key.
     const isOurs = reply.headers.has('gitkv-uuid') || reply.headers.get('content-type')?.startsWith('application/json');
+    // The server's own 502 says that the host has refused it.
+    if (isOurs && reply.status === 502) throw new GitkvError('refused', failureOf('the server', reply).message);
     if (isOurs) return reply;
     throw new GitkvError('unreachable', `${this.#url} answered ${reply.status}, but not as gitkv serve does`);
   }

@@ -37,14 +37,15 @@ import { Writer } from './writer.js';
 /**
  * @typedef {object} Description
  * @property {string} uuid
- * @property {number} revision Of its last change.
+ * @property {number | null} revision Of its last change; null until that has one.
  * @property {number} size
  * @property {string | null} expires Its last day in UTC, as 2027-03-01.
  */
 
 /**
- * @typedef {Description & { key: Key }} Listed
- * @typedef {Freshness & { record?: Description, bytes?: Uint8Array }} Finding
+ * @typedef {{ state?: 'queued' | 'rejected' }} Pending Set if the last change is only on the server, not in the repository.
+ * @typedef {Description & Pending & { key: Key }} Listed
+ * @typedef {Freshness & Pending & { record?: Description, bytes?: Uint8Array }} Finding
  * @typedef {Finding & { readonly text?: string }} Answer `record`, `bytes` and `text` are undefined if it is absent.
  * @typedef {{ maxAge?: number }} ReadOptions In seconds.
  * @typedef {{ key: Key | Uuid, bytes?: import('./bytes.js').Bytes, ttl?: number | null, expires?: string }} Edit
@@ -130,8 +131,9 @@ export class Store {
    * @param {Key | Uuid} key @param {ReadOptions} [options]
    */
   async expiry(key, options) {
-    const { record, stale } = await this.#reader.find(key, this.#maxAgeIn(options), false);
-    if (record || !stale) return record?.expires;
+    const { record, stale, state } = await this.#reader.find(key, this.#maxAgeIn(options), false);
+    if (state === 'rejected') throw new GitkvError('refused', "the host rejected the key's last change; see `gitkv status` on the server");
+    if (record || !stale || state) return record?.expires;
     throw new GitkvError('unreachable', 'the key was absent, but no source knows that as recently as maxAge asks');
   }
 
