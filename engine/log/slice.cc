@@ -9,6 +9,15 @@ namespace {
 
 constexpr uint64_t kHeadBytesMax = 4 << 20;
 
+Diverged rewound(const Position& known) {
+  return Diverged{
+      fmt::format("the store's log has been rewound: it no longer holds revision {} (commit {}), "
+                  "which this machine has seen",
+                  known.head.revision.number, known.commit.hex())};
+}
+
+}  // namespace
+
 Head read_head(const git::PackReader& pack, ObjectId commit) {
   const std::optional<ObjectId> blob = pack.file(commit, kHeadFile);
   if (!blob) {
@@ -18,15 +27,6 @@ Head read_head(const git::PackReader& pack, ObjectId commit) {
   }
   return decode_head(pack.blob(*blob, kHeadBytesMax));
 }
-
-Diverged rewound(const Position& known) {
-  return Diverged{
-      fmt::format("the store's log has been rewound: it no longer holds revision {} (commit {}), "
-                  "which this machine has seen",
-                  known.head.revision.number, known.commit.hex())};
-}
-
-}  // namespace
 
 Slice::Slice(git::Fetcher& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience)
     : pack_(remote.fetch({.wants = {tip}}, patience)), after_(after) {
@@ -50,7 +50,7 @@ Slice::Slice(git::Fetcher& remote, ObjectId tip, const Position& known, Selectio
   selection.times |= crosses_checkpoint;
   const ObjectId before_tail = read_tail(remote, std::move(selection), patience);
   if (!crosses_checkpoint) {
-    if (same_epoch && before_tail != known.commit) throw rewound(known);
+    if (same_epoch && before_tail != known.commit && !digests_continue(known.head)) throw rewound(known);
   } else if (known.head.revision >= outline_.first &&
              outline_.times.at(known.head.revision.number - outline_.first.number) != known.head.time) {
     throw rewound(known);
@@ -64,6 +64,11 @@ ObjectId Slice::read_tail(git::Fetcher& remote, Selection selection, const Patie
   History tail{.first = start.next()};
   ObjectId commit = tip_.commit;
   for (Revision expected = tip_.head.revision; expected > start; --expected.number) {
+    // A cache sends the digests in place of the commits that they cover.
+    if (tip_.head.digest && expected <= tip_.head.digest->last && !pack_.has(commit)) {
+      read_digests();
+      break;
+    }
     const Head head = read_head(pack_, commit);
     if (head.revision != expected) throw Error(Fault::damaged, "the log is damaged: its revisions are out of order");
     tail.times.push_back(head.time);
@@ -83,12 +88,34 @@ ObjectId Slice::read_tail(git::Fetcher& remote, Selection selection, const Patie
   return commit;
 }
 
+void Slice::read_digests() {
+  const std::string file = pack_.blob(tip_.head.digest->blob, kFileBytesMax);
+  std::string_view text = file;
+  digests_ = take_digests(text);
+  digests_.push_back(*tip_.head.digest);
+}
+
+void Slice::for_each_digested(const EntrySink& sink) const {
+  for (const Digest& digest : digests_) {
+    const std::string file = pack_.blob(digest.blob, kFileBytesMax);
+    decode_entries(std::string_view(file).substr(file.find('\n') + 1), sink);
+  }
+}
+
+bool Slice::digests_continue(const Head& known) const {
+  bool agrees = !digests_.empty();
+  for_each_digested(
+      [&](const Entry& entry) { agrees &= entry.revision != known.revision || entry.published == known.time; });
+  return agrees;
+}
+
 void Slice::for_each_entry(const EntrySink& sink) const {
   const EntrySink selected = [&](Entry entry) {
     if (entry.revision > tip_.head.revision) throw Error(Fault::damaged, "the log holds an entry from its future");
     if (entry.revision > after_ && (!only_ || only_->contains(entry.key.uuid()))) sink(std::move(entry));
   };
   runs_->for_each_entry(selected);
+  for_each_digested(selected);
   for (const ObjectId& changes : changes_) decode_entries(pack_.blob(changes, kFileBytesMax), selected);
 }
 

@@ -14,6 +14,9 @@ class Diverged : public Error {
   explicit Diverged(const std::string& message) : Error(Fault::damaged, message) {}
 };
 
+/// Throws Fault::damaged unless the pack holds such a commit of a log.
+Head read_head(const git::PackReader& pack, ObjectId commit);
+
 /// The log after some revision, fetched from the repository: the tail, and the runs that reach past that revision.
 /// Once built, it needs no network.
 class Slice {
@@ -29,7 +32,7 @@ class Slice {
 
   /// Each key's entries come oldest first. Without Selection::past, superseded ones may be left out.
   void for_each_entry(const EntrySink& sink) const;
-  /// The times and receipts that were selected. They may start earlier than the entries.
+  /// The times and receipts that were selected. They may start earlier than the entries. Digests have none.
   [[nodiscard]] const History& outline() const { return outline_; }
   /// The entries, in the order in which they happened.
   [[nodiscard]] std::vector<Entry> entries() const;
@@ -38,11 +41,16 @@ class Slice {
   void read_tip(ObjectId commit);
   /// Returns the commit that precedes the part of the tail that it read.
   ObjectId read_tail(git::Fetcher& remote, Selection selection, const Patience& patience);
+  void read_digests();
+  void for_each_digested(const EntrySink& sink) const;
+  /// Whether digests were read, and give the revision `known` its own time.
+  [[nodiscard]] bool digests_continue(const Head& known) const;
 
   git::PackReader pack_;
   Position tip_;
   Revision after_;
   std::optional<std::set<Uuid>> only_;
+  std::vector<Digest> digests_;
   std::vector<ObjectId> changes_;  ///< The tail's files, oldest first.
   std::optional<FetchedRuns> runs_;
   History outline_;
