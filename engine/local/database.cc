@@ -20,7 +20,6 @@ constexpr const char* kSettings = R"(
   PRAGMA cache_size = -8000;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
-  PRAGMA wal_autocheckpoint = 4000;
   PRAGMA journal_size_limit = 20000000;
 )";
 
@@ -118,6 +117,11 @@ Database::Database(Path path, const char* schema)
   open(*reader_);
   snapshot_.emplace(*counter_, reader_->mutex,
                     [this](const char* sql) { sqlite3_exec(reader_->handle, sql, nullptr, nullptr, nullptr); });
+  checkpointer_.emplace(writer_->handle, [this] {
+    Connection own;
+    open(own);
+    sqlite3_exec(own.handle, "PRAGMA wal_checkpoint", nullptr, nullptr, nullptr);
+  });
   // A large transaction holds more than that, rather than write the same pages again and again.
   run_script("PRAGMA cache_spill = 8000");
   const int64_t version = number("PRAGMA user_version");
@@ -216,6 +220,7 @@ bool Database::shrink() {
 bool Database::empty_journal() {
   snapshot_->release();
   const std::scoped_lock lock(writer_->mutex);
+  checkpointer_->finish();
   sqlite3_busy_timeout(writer_->handle, 200);
   const int code = sqlite3_wal_checkpoint_v2(writer_->handle, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
   sqlite3_busy_handler(writer_->handle, wait_for_other_writer, nullptr);

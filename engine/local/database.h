@@ -12,6 +12,7 @@
 #include <thread>
 #include "engine/base/file.h"
 #include "engine/git/object.h"
+#include "engine/local/checkpointer.h"
 #include "engine/local/commit_counter.h"
 #include "engine/local/snapshot.h"
 
@@ -139,6 +140,7 @@ class Database {
   std::atomic<std::thread::id> transacting_thread_;
   std::optional<CommitCounter> counter_;
   std::optional<Snapshot> snapshot_;  ///< The reader's.
+  std::optional<Checkpointer> checkpointer_;
   std::atomic<uint64_t> unstable_versions_ = 0;
   std::atomic<uint64_t> commits_ = 0;
   uint64_t transactions_ = 0;  ///< Guarded by the transaction.
