@@ -64,7 +64,8 @@ void require_fuse() {
   throw Error(Fault::io, "this user may not use /dev/fuse; run `sudo chmod 666 /dev/fuse`");
 }
 
-void serve(Store& store, const Path& mount_point, const MountSettings& settings, const std::function<void()>& mounted) {
+void serve(Store& store, const Path& mount_point, const MountSettings& settings, const std::function<void()>& mounted,
+           const std::function<void()>& unmounted) {
   Filesystem filesystem(store, settings.names);
   FuseContext context{filesystem, nullptr, settings.upkeep.report};
   const Session session = mount(mount_point, settings, context);
@@ -90,6 +91,7 @@ void serve(Store& store, const Path& mount_point, const MountSettings& settings,
   // After a signal, a file that is still open may be half written; only its draft, if it has one, is queued.
   if (was_unmounted) filesystem.files.release_all();
   store.stop_upkeep();
+  unmounted();
 }
 
 }  // namespace gitkv::fs

@@ -22,7 +22,9 @@ constexpr std::string_view kFilesystemType = "fuse.gitkv";
 void require_fuse();
 
 /// Mounts the store, calls `mounted`, and serves with upkeep running until it is unmounted or gets SIGTERM, SIGINT or
-/// SIGHUP. By then every file that was closed is in the outbox.
-void serve(Store& store, const Path& mount_point, const MountSettings& settings, const std::function<void()>& mounted);
+/// SIGHUP. Then, with every file that was closed in the outbox, it calls `unmounted`. Those signals don't end the
+/// process meanwhile: systemd sends one as soon as the directory is unmounted.
+void serve(Store& store, const Path& mount_point, const MountSettings& settings, const std::function<void()>& mounted,
+           const std::function<void()>& unmounted);
 
 }  // namespace gitkv::fs

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,12 +24,13 @@ struct Option {
   char letter = 0;
 };
 
-/// A subcommand: all that parsing it and its --help need.
+/// A subcommand or a program: all that parsing it, its --help, its man page and its completion need.
 struct Command {
   std::string_view name;
   /// As in the usage line. Those in brackets may be left out, and one with dots may be repeated.
   std::string_view arguments;
   std::string_view summary;
+  /// An indented line is kept as it is, and its first word is a setting that completion offers.
   std::string_view details;
   std::vector<Option> options;
   std::vector<std::string_view> examples;
@@ -38,6 +40,18 @@ struct Command {
 
 /// In the order that --help lists them.
 const std::vector<Command>& all_commands();
+/// Describes `gitkv` itself.
+const Command& overview();
+
+// In these, null stands for `gitkv` with no command.
+
+/// `gitkv put`, or `mount.gitkv`.
+std::string typed_name(const Command* command);
+/// That, and its arguments.
+std::string synopsis(const Command* command);
+/// Those that it takes besides its own.
+std::vector<Option> general_options(const Command* command);
+std::vector<Option> all_options(const Command* command);
 
 // Options that several commands share.
 constexpr Option kJsonKeyOption{"json-key", nullptr, "read KEY as JSON"};

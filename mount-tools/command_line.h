@@ -16,7 +16,10 @@ class UsageError : public std::runtime_error {
 
 struct CommandLine {
   /// Options may stand anywhere before a `--`. A UUID or a number is an argument even if it starts with a dash.
-  static CommandLine parse(std::vector<std::string> words);
+  /// Without a `program`, the first argument names the command.
+  static CommandLine parse(std::vector<std::string> words, const Command* program = nullptr);
+  /// The same for a line that may be unfinished.
+  static CommandLine read(std::vector<std::string> words, const Command* program = nullptr);
 
   [[nodiscard]] bool has(const std::string& option) const { return options.contains(option); }
   /// The last value given for it.
@@ -28,8 +31,5 @@ struct CommandLine {
   std::vector<std::string> arguments;
   std::multimap<std::string, std::string> options;
 };
-
-/// For one command, or for all if it is null.
-std::string help_text(const Command* command);
 
 }  // namespace gitkv::tools

@@ -19,10 +19,25 @@ bool is_for_kernel(std::string_view name) {
 /// What fstab passes for its own use, and what would make no difference. Files from a repository are never setuid
 /// programs or devices, whatever `suid` and `dev` say.
 bool is_ignored(std::string_view name) {
-  static const std::set<std::string_view> names{
-      "",      "defaults", "auto",       "noauto",      "user",     "nouser",
-      "users", "owner",    "nofail",     "_netdev",     "comment",  "suid",
-      "dev",   "relatime", "nodiratime", "strictatime", "lazytime", "default_permissions"};
+  static const std::set<std::string_view> names{"",
+                                                "defaults",
+                                                "auto",
+                                                "noauto",
+                                                "user",
+                                                "nouser",
+                                                "users",
+                                                "owner",
+                                                "group",
+                                                "nofail",
+                                                "_netdev",
+                                                "comment",
+                                                "suid",
+                                                "dev",
+                                                "relatime",
+                                                "nodiratime",
+                                                "strictatime",
+                                                "lazytime",
+                                                "default_permissions"};
   return names.contains(name) || name.starts_with("x-");
 }
 
@@ -39,6 +54,13 @@ ReadMode parse_read_mode(std::string_view value) {
 }
 
 }  // namespace
+
+MountOptions MountOptions::from(const CommandLine& line, const PasswordSource& password) {
+  MountOptions options{.store = {.password = password}};
+  for (auto [given, end] = line.options.equal_range(kMountOptionsOption.name); given != end; ++given)
+    options.add(given->second);
+  return options;
+}
 
 void MountOptions::add(std::string_view list) {
   while (!list.empty()) {
@@ -59,6 +81,8 @@ void MountOptions::add(std::string_view list) {
       mount.upkeep.prefetch_bytes = value == "off" ? 0 : parse_size(value, "prefetch=");
     } else if (name == "publish") {
       store.strategy = as_usage([&] { return relay::parse_strategy(value); });
+    } else if (name == "remount") {
+      throw UsageError("a mount's options can't be changed; unmount it, and mount it again");
     } else if (is_for_kernel(name) && value.empty()) {
       mount.kernel_options.emplace_back(name);
     } else if (!is_ignored(name)) {

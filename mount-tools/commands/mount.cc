@@ -62,8 +62,7 @@ void connect(Store& store, bool may_create) {
 
 void run_mount(Invocation& invocation) {
   const CommandLine& line = invocation.line;
-  MountOptions options{.store = {.password = invocation.password}};
-  for (auto [option, end] = line.options.equal_range("options"); option != end; ++option) options.add(option->second);
+  MountOptions options = MountOptions::from(line, invocation.password);
   const std::optional<std::string> named =
       line.arguments.size() == 2 ? line.arguments.front() : invocation.named_store();
   const Address address = named ? Address::parse(*named) : Store::default_address();
@@ -85,31 +84,26 @@ void run_mount(Invocation& invocation) {
   connect(store, !options.store.read_only && !options.store.password.is_given);
   store.unlock();
   make_directories(point);
-  fs::serve(store, point, options.mount, [&] { daemon ? daemon->detach() : void(); });
-  constexpr int kLastAttempts = 4;
-  store.publish(invocation.patience(), kLastAttempts);
+  const auto send_the_rest = [&] {
+    constexpr int kLastAttempts = 4;
+    std::signal(SIGINT, SIG_DFL);
+    store.publish(invocation.patience(), kLastAttempts);
+  };
+  fs::serve(
+      store, point, options.mount, [&] { daemon ? daemon->detach() : void(); }, send_the_rest);
 }
 
 }  // namespace
 
 Command mount_command() {
+  static const std::string details =
+      "It returns once DIR is usable, and makes DIR and a local STORE if they are missing.\n\n" +
+      std::string(kMountOptionsHelp);
   return {"mount",
           "[STORE] DIR",
           "Mount a store as a directory",
-          R"(It returns once DIR is usable, and makes DIR and a local STORE if they are missing.
-
-Mount options:
-  ro                 read only
-  names=uuid|keys    what `ls DIR` lists (uuid)
-  max_age=TIME       how soon others' changes show (1s; 10s on github.com)
-  cache_size=SIZE    the limit on cached values (1G)
-  prefetch=SIZE      keep a store up to this size whole, for use offline (64M; 0 for none)
-  password_file=PATH the store's password; else $GITKV_PASSWORD, $GITKV_PASSWORD_FILE, or a prompt
-  publish=STRATEGY   direct, workflow, redis or webhook (as `gitkv config publish` says)
-  read=hedged|race   ask the next source when one is late, or all at once (hedged)
-  allow_other        let other users in, as far as the files' modes do
-)",
-          {{"options", "OPT,...", "mount options", 'o'}, {"foreground", nullptr, "stay in the foreground", 'f'}},
+          details,
+          {kMountOptionsOption, {"foreground", nullptr, "stay in the foreground", 'f'}},
           {"gitkv mount ~/kv", "gitkv mount git@example.org:team/config.git ~/config -o names=keys",
            "GITKV_TOKEN=$(cat token) gitkv mount https://example.org/team/config.git ~/config -o ro"},
           run_mount};
