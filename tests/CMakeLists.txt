@@ -1,9 +1,12 @@
 add_subdirectory(bench)
 add_subdirectory(faults)
+add_subdirectory(install)
 add_subdirectory(model)
 add_subdirectory(serve)
 add_subdirectory(support)
 add_subdirectory(unit)
+
+add_test(NAME unit COMMAND unit-tests)
 
 # Each file is one test to ctest. The programs that the tests run are found in the build directory.
 find_program(BATS bats REQUIRED)
@@ -18,3 +21,10 @@ foreach(suite ${suites})
     set_tests_properties(${name}-packed PROPERTIES ENVIRONMENT "GITKV_BUILD=${CMAKE_BINARY_DIR};LAYOUT=packed" TIMEOUT 900)
   endif()
 endforeach()
+
+# Whichever tests are chosen, a sanitized run ends with the check for reports.
+if(GITKV_SANITIZE)
+  get_directory_property(tests TESTS)
+  set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GITKV_SANITIZE=${GITKV_SANITIZE})
+  set_tests_properties(${tests} PROPERTIES FIXTURES_REQUIRED sanitizers TIMEOUT 3600)
+endif()

@@ -1,0 +1,20 @@
+# What cpack needs for packaging/deb.
+
+file(READ packages.txt packages)
+string(REGEX MATCH "# To run gitkv.\n([^#]*)\n\n" packages "${packages}")
+string(REPLACE "\n" ", " CPACK_DEBIAN_PACKAGE_DEPENDS "${CMAKE_MATCH_1}")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "gitkv <gitkv@invalid>")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "key-value store in a Git repository")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It mounts as a directory, and has a command and a C++ library.")
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
+    WORLD_EXECUTE)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/compress_man_pages.cmake)
+include(CPack)
