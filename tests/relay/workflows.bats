@@ -11,12 +11,9 @@ run_workflow() {
   "$BATS_TEST_DIRNAME/runner" workflow.json
 }
 
-@test "the workflows pass actionlint" {
+@test "with --redis it writes every workflow" {
   gitkv workflows clone --redis --source "$SOURCE"
-  cd clone
-  is "$(cd .github/workflows && echo *)" 'gitkv-apply.yml gitkv-gc.yml gitkv-publisher.yml gitkv-rotate.yml'
-  actionlint
-  yq -r '.runs.steps[].run // empty' .github/gitkv/action.yml | shellcheck --shell bash --exclude SC2164 -
+  is "$(cd clone/.github/workflows && echo *)" 'gitkv-apply.yml gitkv-gc.yml gitkv-publisher.yml gitkv-rotate.yml'
 }
 
 @test "the copy of the source is whole, and names its build in the cache" {

@@ -5,13 +5,16 @@
 // It writes its URL to DIRECTORY/url. With NO_CACHE=1 the Cache API keeps nothing, as on workers.dev. MAIN names
 // another Worker to run.
 
+import { File } from 'node:buffer';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
-import { Miniflare } from 'miniflare';
+globalThis.File ??= File; // Miniflare wants it, and Node 18 lacks it.
+const { Miniflare } = await import('miniflare');
 
 const [directory, url, ...assignments] = process.argv.slice(2);
-const packaging = join(import.meta.dirname, '../../packaging');
+const packaging = fileURLToPath(new URL('../../packaging', import.meta.url));
 const config = JSON.parse(readFileSync(join(packaging, 'gateway/wrangler.json')));
 const variables = Object.fromEntries(assignments.map((assignment) => assignment.split(/=(.*)/s)));
 

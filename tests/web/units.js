@@ -37,7 +37,7 @@ test('the recorded ciphertexts, signatures and sealed keys hold', async () => {
     assert.equal(textOf(await keyring.decrypt(uuid, field, bytes)), plaintext);
     await assert.rejects(keyring.decrypt(uuid, 'other', bytes), { fault: 'damaged' });
     for (let at = 0; at < bytes.length; ++at) {
-      await assert.rejects(keyring.decrypt(uuid, field, bytes.with(at, bytes[at] ^ 1)), { fault: 'damaged' });
+      await assert.rejects(keyring.decrypt(uuid, field, bytes.map((byte, index) => (index === at ? byte ^ 1 : byte))), { fault: 'damaged' });
       await assert.rejects(keyring.decrypt(uuid, field, bytes.subarray(0, at)), { fault: 'damaged' });
     }
   }

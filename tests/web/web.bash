@@ -1,6 +1,8 @@
 # What the tests of the web client and the gateway share. Load it after common.bash and github.bash.
 
 WEB_TESTS=$(dirname "${BASH_SOURCE[0]}")
+# Debian 12's Node, 18, has the global `crypto` only on request.
+export NODE_OPTIONS=--experimental-global-webcrypto
 
 # github_store private|public [INIT_OPTION...]: on the GitHub double.
 github_store() {
