@@ -37,7 +37,10 @@ std::optional<When> moment_asked(const Request& request) {
   return is_future ? std::optional<When>() : when;
 }
 
-Refusal no_such_key(const Key& key, const Headers& headers = {}) {
+/// The UUID tells it from any other 404.
+Refusal no_such_key(const Key& key, std::optional<std::string_view> state = std::nullopt) {
+  Headers headers{{"Gitkv-UUID", key.uuid().text()}};
+  if (state) headers.emplace_back("Gitkv-State", *state);
   return {Code::not_found, "no such key: " + key.display(), headers};
 }
 
@@ -126,8 +129,7 @@ Catalog Records::catalog(const Request& request) {
 Record Records::find(const Request& request, const Key& key) {
   std::optional<Record> found = catalog(request).find(key.uuid());
   if (!found && !moment_asked(request)) {
-    if (const auto state = state_of_removal(store_, key))
-      throw no_such_key(key, {{"Gitkv-State", std::string(*state)}});
+    if (const auto state = state_of_removal(store_, key)) throw no_such_key(key, state);
     freshen_for_miss(request);
     found = store_.find(key.uuid());
   }

@@ -70,6 +70,20 @@ JS
 JS
 }
 
+@test "through gitkv serve, the browser's cache gives no record an expiry that it has lost" {
+  on m init
+  js <<'JS'
+    const page = await (await helper('browser')).openPage(env.PACKAGE);
+    const server = await sh(`GITKV_SERVE_TOKEN=token start_server m --allow-origin ${page.origin}; echo $URL`);
+    const read = () => page.evaluate((options) => new gitkv.Store(options).get('k'), { server, token: 'token' });
+    await sh('on m put k same --ttl 2d');
+    assert((await read()).record.expires);
+    await sh('on m set k ttl=never');
+    is((await read()).record.expires, null);
+    await page.close();
+JS
+}
+
 @test "the package has the engine's version, and its types and code work in Node and in a Worker" {
   mkdir -p node_modules/gitkv
   tar -xf "$PACKAGE"/gitkv-*.tgz -C node_modules/gitkv --strip-components 1

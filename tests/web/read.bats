@@ -226,7 +226,10 @@ JS
     is(await store.expiry('k'), null);
     await fails(store.set(new Uuid('GR6qhh0hVQuSA8L1_CnMSHM3vQs'), 'v'), 'invalid');
     await fails(new Store({ server: env.URL, token: 'false' }).get('k'), 'refused', /token is wrong/);
-    await fails(new Store({ server: env.STORE }).get('k'), 'unreachable', /not as gitkv serve does/);
+    for (const server of [env.STORE, `${env.URL}/api`]) {
+      const astray = new Store({ server, token: env.GITKV_SERVE_TOKEN });
+      for (const call of ['get', 'delete']) await fails(astray[call]('k'), 'unreachable', /not as gitkv serve does/);
+    }
     await sh('go_offline');
     const answer = await store.get('key-1');
     is([answer.text, answer.stale], ['1', true]);
@@ -261,17 +264,21 @@ JS
 JS
 }
 
-@test "an entry under another key's UUID is refused" {
-  github_store public
-  GITKV_PASSWORD='long password' on m passwd
-  GITKV_PASSWORD='long password' on m set public/ encrypt=off
-  on m put public/a forged
-  # A revision as gitkv would write it, but that gives "secret" the entry of a key which may be plaintext.
-  changes=$(in_repo show gitkv:changes.tsv | sed "s/^$(gitkv uuid public/a)/$(gitkv uuid secret)/" | in_repo hash-object -w --stdin)
+# rewrite_changes SED_SCRIPT: alters the newest revision, and leaves its commit as gitkv would have written that.
+rewrite_changes() {
+  local changes tree
+  changes=$(in_repo show gitkv:changes.tsv | sed "$1" | in_repo hash-object -w --stdin)
   tree=$(in_repo ls-tree gitkv | sed -E "s/\w+(\tchanges.tsv)/$changes\1/" | in_repo mktree)
   in_repo update-ref refs/heads/gitkv "$(in_repo cat-file commit gitkv | sed "1s/ .*/ $tree/" | in_repo hash-object -w -t commit --stdin)"
+}
+
+@test "an entry that is malformed, or is under another key's UUID, is damage" {
+  github_store public
+  on m put public/a forged
   js <<'JS'
-    const store = open();
-    for (const call of ['get', 'has', 'scan']) await fails(store[call]('secret'), 'damaged', /doesn't yield that UUID/);
+    await sh('rewrite_changes "s/^$(gitkv uuid public/a)/$(gitkv uuid secret)/"');
+    for (const call of ['get', 'has', 'scan']) await fails(open()[call]('secret'), 'damaged', /doesn't yield that UUID/);
+    await sh(`rewrite_changes 's/$/\t{/'`);
+    for (const call of ['get', 'has', 'scan']) await fails(open()[call]('secret'), 'damaged', /can't be read/);
 JS
 }

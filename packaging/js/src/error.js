@@ -24,3 +24,12 @@ export function refuseOthers(rest) {
   const [name] = Object.keys(rest);
   if (name !== undefined) throw new GitkvError('invalid', `there is no option "${name}" here`);
 }
+
+/**
+ * Malformed data fails in whatever parses it. This makes that a GitkvError too.
+ * @template Result @param {Promise<Result>} work
+ */
+export const withFault = (work) =>
+  work.catch((error) => {
+    throw error instanceof GitkvError ? error : new GitkvError('damaged', `the store can't be read: ${error.message}`);
+  });

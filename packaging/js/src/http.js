@@ -59,6 +59,7 @@ export async function request(url, { bytesMax = 128 << 20, silenceMaxMs = SILENC
     timer = setTimeout(giveUp, Math.min(silenceMaxMs, (deadline += size / 32) - Date.now()));
   };
   try {
+    signal?.throwIfAborted();
     const response = await fetch(url, { ...init, signal: stop.signal });
     const bytes = await readUpTo(response, response.ok ? bytesMax : 1 << 20, onProgress);
     if (!bytes) throw new Error('its answer is too long');

@@ -9,6 +9,7 @@ import { canonical, Uuid } from './key.js';
 
 /** The server waits 30 s for its repository before it answers. */
 const SILENCE_MAX_MS = 45_000;
+const ANY_AGE = 2 ** 31 - 1;
 /** For an answer that the repository may never have had, or not lately. */
 const UNVOUCHED = { age: Infinity, stale: true };
 
@@ -91,10 +92,13 @@ export class Server {
   /** @param {string} path @param {{ method?: string, headers?: object, body?: import('./bytes.js').Bytes }} init */
   async #ask(path, init) {
     const silenceMaxMs = SILENCE_MAX_MS + (init.body?.length ?? 0) / 32;
-    const headers = { ...this.#login, ...init.headers };
-    const reply = await request(this.#url + path, { ...init, headers, silenceMaxMs });
+    // After a 304 a browser's cache would give headers that the record has lost. To pass it by asks for no-cache,
+    // unless another age is given.
+    const headers = { ...this.#login, 'cache-control': `max-age=${ANY_AGE}`, ...init.headers };
+    const reply = await request(this.#url + path, { ...init, headers, silenceMaxMs, cache: 'no-store' });
     // A proxy's page must pass for neither a value nor a missing key.
-    const isOurs = reply.headers.has('gitkv-uuid') || reply.headers.get('content-type')?.startsWith('application/json');
+    const isJson = reply.headers.get('content-type')?.startsWith('application/json');
+    const isOurs = reply.headers.has('gitkv-uuid') || (isJson && reply.status !== 404);
     // The server's own 502 says that the host has refused it.
     if (isOurs && reply.status === 502) throw new GitkvError('refused', failureOf('the server', reply).message);
     if (isOurs) return reply;

@@ -1,7 +1,7 @@
 import { textOf, utf8 } from './bytes.js';
 import { defaultStorage } from './cache.js';
 import { DAY_MS } from './entry.js';
-import { GitkvError, refuseOthers } from './error.js';
+import { GitkvError, refuseOthers, withFault } from './error.js';
 import { locate } from './github.js';
 import { relayFor } from './relays.js';
 import { Repository } from './repository.js';
@@ -43,7 +43,7 @@ import { Writer } from './writer.js';
  */
 
 /**
- * @typedef {{ state?: 'queued' | 'rejected' }} Pending Set if the last change is only on the server, not in the repository.
+ * @typedef {{ state?: 'queued' | 'rejected' }} Pending Set if the last change is only on the server.
  * @typedef {Description & Pending & { key: Key }} Listed
  * @typedef {Freshness & Pending & { record?: Description, bytes?: Uint8Array }} Finding
  * @typedef {Finding & { readonly text?: string }} Answer `record`, `bytes` and `text` are undefined if it is absent.
@@ -112,7 +112,7 @@ export class Store {
 
   /** @param {Key | Uuid} key @param {ReadOptions} [options] @returns {Promise<Answer>} */
   async get(key, options) {
-    const finding = await this.#reader.find(key, this.#maxAgeIn(options), true);
+    const finding = await withFault(this.#reader.find(key, this.#maxAgeIn(options), true));
     return {
       ...finding,
       get text() {
@@ -131,8 +131,10 @@ export class Store {
    * @param {Key | Uuid} key @param {ReadOptions} [options]
    */
   async expiry(key, options) {
-    const { record, stale, state } = await this.#reader.find(key, this.#maxAgeIn(options), false);
-    if (state === 'rejected') throw new GitkvError('refused', "the host rejected the key's last change; see `gitkv status` on the server");
+    const { record, stale, state } = await withFault(this.#reader.find(key, this.#maxAgeIn(options), false));
+    if (state === 'rejected') {
+      throw new GitkvError('refused', "the host rejected the key's last change; see `gitkv status` on the server");
+    }
     if (record || !stale || state) return record?.expires;
     throw new GitkvError('unreachable', 'the key was absent, but no source knows that as recently as maxAge asks');
   }
@@ -143,7 +145,7 @@ export class Store {
    */
   async scan(prefix = '', options) {
     if (typeof prefix !== 'string') throw new GitkvError('invalid', 'the prefix is a string');
-    const { records, ...freshness } = await this.#reader.scan(prefix, this.#maxAgeIn(options));
+    const { records, ...freshness } = await withFault(this.#reader.scan(prefix, this.#maxAgeIn(options)));
     const named = records.map((record) => ({ record, name: sortName(record) }));
     named.sort((one, other) => (one.name < other.name ? -1 : 1));
     return { records: named.map(({ record }) => record), ...freshness };
@@ -169,7 +171,7 @@ export class Store {
   async #write(edit, { wait = WAIT, ...others }) {
     refuseOthers(others);
     if (!this.#writer) throw new GitkvError('invalid', 'to write, give the option publish');
-    return { published: await this.#writer.write(edit, seconds(wait, 'wait')) };
+    return { published: await withFault(this.#writer.write(edit, seconds(wait, 'wait'))) };
   }
 
   /** @param {ReadOptions} options */

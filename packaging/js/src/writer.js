@@ -50,6 +50,8 @@ export class Writer {
     if (stale && keys && edit.bytes && !changes[0].encryption) {
       throw new GitkvError('unreachable', "can't tell whether the key may still be plaintext; try again later");
     }
+    // After a long pause, the log would be read back a long way for nothing.
+    if (this.#unconfirmed.every(({ sentAt }) => Date.now() - sentAt >= LOST_AFTER_MS)) this.#unconfirmed = [];
     const receipts = await catalog.log.receiptsAfter(this.#unconfirmed[0]?.seen ?? revision);
     const waiting = this.#unconfirmed.filter(({ writer }) => !receipts.has(writer));
     this.#unconfirmed = Date.now() - waiting[0]?.sentAt < LOST_AFTER_MS ? waiting : [];
