@@ -26,7 +26,6 @@ struct Parts {
   /// Caches the values that were published after `cursor`.
   void prefetch(local::Index::ValueCursor& cursor, const Patience& patience);
 
-  /// Our time, or the host's if that was behind at the last exact write: a fast clock must not take a live lock.
   [[nodiscard]] Time exact_time() const { return wall_time() - clock_lead.load(); }
 
   const bool read_only;

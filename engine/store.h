@@ -98,6 +98,9 @@ class Store {
   void take_in_hand_edits(const Patience& patience);
   /// How often the host may be asked what has changed.
   [[nodiscard]] Duration max_age() const;
+  /// Our time, or the host's if that was behind at the last `read_clock`: a fast clock must not expire anything.
+  [[nodiscard]] Time exact_time() const;
+  void read_clock(const Patience& patience);
   /// Fetches every value, and keeps them whatever the cache's limit.
   void fetch_all(const Patience& patience);
 

@@ -147,6 +147,13 @@ void Store::take_in_hand_edits(const Patience& patience) { parts_->scan_refs(pat
 
 Duration Store::max_age() const { return publish::HostLimits::of(address()).max_age; }
 
+Time Store::exact_time() const { return parts_->exact_time(); }
+
+void Store::read_clock(const Patience& patience) {
+  if (const auto host = parts_->remote.clock(patience))
+    parts_->clock_lead = std::max<Duration>(0s, wall_time() - host->now);
+}
+
 void Store::fetch_all(const Patience& patience) {
   local::Index::ValueCursor cursor;
   // Kept from the start, or a mount would evict the first values while the last arrive.
@@ -168,8 +175,7 @@ void Store::transact(const Plan& plan, const Patience& patience) {
   persist(patience, kUnlimited, [&] {
     parts_->send_through(outbox.last(), patience);
     refresh(patience);
-    if (const auto host = parts_->remote.clock(patience))
-      parts_->clock_lead = std::max<Duration>(0s, wall_time() - host->now);
+    read_clock(patience);
   });
   for (int attempts = 1;; ++attempts) {
     const Instant start = now();

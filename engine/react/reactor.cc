@@ -104,7 +104,10 @@ class Reactor {
   /// Returns whether it sent repairs.
   bool step(const Patience& patience) {
     if (!session_) open(patience);
-    scanning_.run_if_due([&] { store_.take_in_hand_edits(patience); });
+    scanning_.run_if_due([&] {
+      store_.take_in_hand_edits(patience);
+      store_.read_clock(patience);
+    });
     if (now() >= next_look_) look(patience);
     const bool has_sent = session_->act(patience);
     if (has_sent) next_look_ = {};
@@ -133,7 +136,7 @@ class Reactor {
   [[nodiscard]] Resumption first_resumption(const Store::News& news) const {
     Resumption start = saved_.store_id == news.store_id ? saved_ : Resumption{news.store_id};
     if (options_.triggers_since)
-      start.triggers = {std::min(*options_.triggers_since, news.revision), {}, ExpiryDay::of(wall_time())};
+      start.triggers = {std::min(*options_.triggers_since, news.revision), {}, ExpiryDay::of(store_.exact_time())};
     return start;
   }
 

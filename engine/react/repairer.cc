@@ -13,7 +13,7 @@ Repairer::Repairer(Store& store, const Rules& rules, const Options& options)
       options_(options),
       graph_(rules),
       deletions_(store, graph_),
-      today_(ExpiryDay::of(wall_time())) {}
+      today_(ExpiryDay::of(store.exact_time())) {}
 
 bool Repairer::is_ours(const Document& document) const { return options_.instance.owns(document.entry->key.uuid()); }
 
@@ -82,7 +82,7 @@ void Repairer::take(const Entry& entry, Content content) {
 }
 
 void Repairer::expire() {
-  const ExpiryDay today = ExpiryDay::of(wall_time());
+  const ExpiryDay today = ExpiryDay::of(store_.exact_time());
   if (today <= today_) return;
   today_ = today;
   graph_.for_each([&](Document& document) {

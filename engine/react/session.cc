@@ -34,7 +34,7 @@ Session::Session(Store& store, const Rules& rules, const Options& options, Resum
 
 void Session::hear(Store::News news, Instant asked) {
   heard_ = news.revision;
-  heard_on_ = ExpiryDay::of(wall_time() - (now() - asked));
+  heard_on_ = ExpiryDay::of(store_.exact_time() - (now() - asked));
   departures_.add(std::move(news), asked);
 }
 

@@ -166,6 +166,18 @@ gitkv: posts/1: tags[] is left as written: it has a string where an array belong
   doc_is posts/1 .author null
 }
 
+@test "a reactor whose clock runs ahead of the host's expires nothing early" {
+  serve_http
+  rules '{"posts/": {"references": {"author": {"to": "people/", "embed": ["name"]}}},
+    "people/": {"triggers": [{"run": ["sh", "-c", "cat >>events"]}]}}'
+  react
+  on m put people/ann '{"name": "Ann"}' --ttl 1d
+  put posts/1 '{"author": {"_id": "ann"}}'
+  shifted +3d react
+  doc_is posts/1 .author.name '"Ann"'
+  is "$(jq -c .new events)" '{"name":"Ann"}'
+}
+
 @test "an editor's save is no deletion, even if the gap is published" {
   rules '{"posts/": {"references": {"author": {"to": "people/", "embed": ["name"], "on_delete": "cascade"}}},
     "people/": {"triggers": [{"run": ["sh", "-c", "cat >>events"]}]}}'
