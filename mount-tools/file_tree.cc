@@ -8,6 +8,7 @@
 #include <array>
 #include <limits>
 
+#include <climits>
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/record/expiry.h"
@@ -93,14 +94,21 @@ void TreeWriter::add(const Entry& entry, std::string_view value) {
   files::create_directories(entry.kind == Kind::directory ? path : path.parent_path());
   if (entry.kind == Kind::directory) return directories_.push_back(entry);
   if (entry.kind == Kind::symlink) {
-    files::create_symlink(value, path);
-  } else {
-    File(path, O_WRONLY | O_CREAT | O_EXCL, 0600).write(value);
+    if (value.empty() || value.size() >= PATH_MAX || contains(value, {"\0", 1})) {
+      throw Error(Fault::invalid,
+                  "the link " + entry.key.display() + " holds no path; remove it, or export to a .jsonl file instead");
+    }
+    return void(links_.emplace_back(entry, value));
   }
+  File(path, O_WRONLY | O_CREAT | O_EXCL, 0600).write(value);
   set_attributes(entry);
 }
 
 void TreeWriter::finish() {
+  for (const auto& [entry, destination] : links_) {
+    files::create_symlink(destination, root_ / entry.key.string().value());
+    set_attributes(entry);
+  }
   for (; !directories_.empty(); directories_.pop_back()) set_attributes(directories_.back());
 }
 

@@ -19,7 +19,8 @@ class TreeWriter {
   explicit TreeWriter(Path root);
 
   void add(const Entry& entry, std::string_view value);
-  /// Gives the directories their attributes, which could have kept us from filling them.
+  /// Makes the links, last so that nothing is written through one, and gives the directories their attributes, which
+  /// could have kept us from filling them.
   void finish();
 
  private:
@@ -27,6 +28,7 @@ class TreeWriter {
 
   Path root_;
   std::vector<Entry> directories_;
+  std::vector<std::pair<Entry, std::string>> links_;
 };
 
 }  // namespace gitkv::tools

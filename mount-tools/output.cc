@@ -37,6 +37,14 @@ JsonLine& JsonLine::bytes(std::string_view name, std::string_view value) {
   return is_utf8(value) ? text(name, value) : text(std::string(name) + "_base64", to_base64(value));
 }
 
+void JsonLine::print() const {
+  std::string line = object() + "\n";
+  for (size_t at = 0; (at = line.find('\xc2', at)) != std::string::npos; ++at) {
+    if (const unsigned char code = line[at + 1]; code < 0xa0) line.replace(at, 2, fmt::format("\\u{:04x}", code));
+  }
+  tools::print(line);
+}
+
 JsonLine& JsonLine::key(const Key& key) {
   const bool is_record = key.space() == Key::Space::record;
   return raw("key", is_record ? key.text() : key.contested().text()).text("uuid", key.uuid().text());

@@ -29,7 +29,8 @@ class JsonLine {
   JsonLine& key(const Key& key);
 
   [[nodiscard]] std::string object() const { return "{" + members_ + "}"; }
-  void print() const { tools::print(object() + "\n"); }
+  /// With escapes for the control characters that JSON allows, and that a terminal would obey.
+  void print() const;
 
  private:
   std::string members_;

@@ -56,9 +56,13 @@ ObjectParser::ObjectParser() : library_(std::make_unique<Library>()) {
 
 ObjectParser::~ObjectParser() = default;
 
-std::optional<ObjectId> ObjectParser::tree_of(std::string_view commit) {
-  const Parsed parsed = library_->parse(commit, GIT_OBJECT_COMMIT);
-  return parsed ? from_oid(git_commit_tree_id(reinterpret_cast<const git_commit*>(parsed.get()))) : std::nullopt;
+std::optional<Commit> ObjectParser::commit(std::string_view content) {
+  const Parsed parsed = library_->parse(content, GIT_OBJECT_COMMIT);
+  if (!parsed) return std::nullopt;
+  const auto* commit = reinterpret_cast<const git_commit*>(parsed.get());
+  const git_oid* parent = git_commit_parent_id(commit, 0);
+  return Commit{*from_oid(git_commit_tree_id(commit)), parent != nullptr ? *from_oid(parent) : ObjectId(),
+                git_commit_time(commit)};
 }
 
 std::optional<ObjectId> ObjectParser::blob_in(std::string_view tree, const char* name) {

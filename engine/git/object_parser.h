@@ -8,6 +8,13 @@
 
 namespace gitkv::git {
 
+struct Commit {
+  ObjectId tree;
+  /// The first; zeros if it has none.
+  ObjectId parent;
+  int64_t unix_time = 0;
+};
+
 /// Reads commits and trees, which anyone may have made, with libgit2. What is malformed holds nothing.
 class ObjectParser {
  public:
@@ -16,7 +23,7 @@ class ObjectParser {
   ObjectParser& operator=(const ObjectParser&) = delete;
   ~ObjectParser();
 
-  std::optional<ObjectId> tree_of(std::string_view commit);
+  std::optional<Commit> commit(std::string_view content);
   /// Nothing unless `name` is a file.
   std::optional<ObjectId> blob_in(std::string_view tree, const char* name);
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include <fmt/core.h>
 #include "engine/base/buffer.h"
 #include "engine/base/error.h"
 #include "engine/base/handle.h"
@@ -20,6 +21,11 @@ constexpr size_t kItemHeaderMax = 32;
 constexpr size_t kChainMax = 1 << 14;
 constexpr uint64_t kBaseBytesMax = 32 << 20;
 constexpr uint64_t kInflationMax = 1032;
+/// What the links of one chain may make together.
+constexpr uint64_t kChainBytesMax = uint64_t{16} << 30;
+/// What an object, and a step along a chain, count for beside their bytes.
+constexpr uint64_t kObjectCost = 256;
+constexpr uint64_t kLinkCost = 64;
 
 void require(bool is_sound, const char* fault) {
   if (!is_sound) throw Error(Fault::unreachable, std::string("the repository sent a broken pack: ") + fault);
@@ -48,22 +54,30 @@ void append_big_endian(std::string& bytes, uint64_t number, size_t size) {
   while (size-- > 0) bytes += static_cast<char>(number >> (8 * size));
 }
 
-PackFile::PackFile(File file, uint64_t size_max, Locator locator)
-    : file_(std::move(file)), size_max_(size_max), locator_(std::move(locator)) {
+PackFile::PackFile(File file, PackLimits limits, Locator locator)
+    : file_(std::move(file)), limits_(limits), locator_(std::move(locator)) {
   const off_t size = lseek(file_.descriptor(), 0, SEEK_END);
   require(size >= static_cast<off_t>(kPackHeaderSize + ObjectId::kSize), "it is cut short");
   end_ = size - ObjectId::kSize;
 }
 
-void PackFile::scan(const std::function<void(const Placement&)>& found) {
+void PackFile::scan(const std::function<void(const Placement&)>& found, const Patience& patience) {
   const std::string header = read_at(file_, 0, kPackHeaderSize);
   require(header.starts_with(kPackSignature), "it has no signature");
-  check_sum();
+  check_sum(patience);
+  uint64_t spent = 0;
+  const auto spend = [&](uint64_t bytes) {
+    patience.check();
+    if ((spent += bytes) <= limits_.total_bytes) return;
+    throw Unfetchable(Fault::damaged,
+                      fmt::format("the repository sent a pack that unpacks to over {} MiB", limits_.total_bytes >> 20));
+  };
   std::vector<uint64_t> deltas;
   uint64_t next = kPackHeaderSize;
   for (uint64_t left = big_endian(header.substr(kPackSignature.size())); left > 0; --left) {
     const Item item = item_at(next);
     const std::string inflated = inflate(item, &next);
+    spend(kObjectCost + inflated.size());
     if (item.is_delta()) {
       deltas.push_back(item.offset);
     } else {
@@ -75,16 +89,31 @@ void PackFile::scan(const std::function<void(const Placement&)>& found) {
   // A base that is named by its id may be a delta that comes later.
   const auto resolve = [&](uint64_t offset) {
     const std::vector<Item> chain = chain_from(offset);
-    if (!chain.empty()) found({hash_object(static_cast<ObjectType>(chain.back().kind), content(offset)), offset});
-    return !chain.empty();
+    spend(kLinkCost * (chain.size() + 1));
+    if (chain.empty()) return false;
+    const std::string whole = content(offset);
+    spend(whole.size());
+    found({hash_object(static_cast<ObjectType>(chain.back().kind), whole), offset});
+    return true;
   };
   while (!deltas.empty()) require(std::erase_if(deltas, resolve) > 0, "a delta has no base");
 }
 
-void PackFile::check_sum() const {
+void PackFile::require_allowed(uint64_t object_bytes) const {
+  if (object_bytes <= limits_.object_bytes) return;
+  throw Unfetchable(
+      Fault::damaged,
+      fmt::format("an object in the repository is larger than it may be: it has {} bytes, and the limit is {}",
+                  object_bytes, limits_.object_bytes));
+}
+
+void PackFile::check_sum(const Patience& patience) const {
   constexpr uint64_t kPieceBytes = 64 << 10;
   Hasher hasher;
-  for (uint64_t at = 0; at < end_; at += kPieceBytes) hasher.add(read_at(file_, at, std::min(kPieceBytes, end_ - at)));
+  for (uint64_t at = 0; at < end_; at += kPieceBytes) {
+    patience.check();
+    hasher.add(read_at(file_, at, std::min(kPieceBytes, end_ - at)));
+  }
   require(hasher.finish().bytes() == read_at(file_, end_, ObjectId::kSize), "its checksum is wrong");
 }
 
@@ -96,17 +125,19 @@ PackFile::Summary PackFile::summary(uint64_t offset) {
 }
 
 std::string PackFile::content(uint64_t offset) {
-  // A few bytes of delta can ask for gigabytes. No file of ours is this large.
-  constexpr uint64_t kDeltaResultBytesMax = 128 << 20;
   const std::vector<Item> chain = whole_chain_from(offset);
   if (chain.size() == 1) return inflate(chain[0]);
   auto link =
       std::find_if(chain.begin() + 1, chain.end() - 1, [&](const Item& at) { return bases_.contains(at.offset); });
   const auto known = bases_.find(link->offset);
   Bytes base = known != bases_.end() ? known->second : std::make_shared<const std::string>(inflate(*link));
-  while (true) {
+  for (uint64_t made = 0;;) {
     const Item& based_on = *link--;
-    std::optional<std::string> result = apply_delta(*base, inflate(*link), std::min(size_max_, kDeltaResultBytesMax));
+    const std::string delta = inflate(*link);
+    const uint64_t size = size_after_delta(delta).value_or(0);
+    require_allowed(size);
+    require((made += size) <= kChainBytesMax, "a chain of deltas is too long");
+    std::optional<std::string> result = apply_delta(*base, delta, size);
     require(result.has_value(), "a delta doesn't fit its base");
     if (link != chain.begin()) {
       base = std::make_shared<const std::string>(std::move(*result));
@@ -169,7 +200,8 @@ std::string PackFile::inflate(const Item& item, uint64_t* end) const {
   thread_local const Handle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
       libdeflate_alloc_decompressor());
   const uint64_t left = end_ - item.data;
-  require(item.size <= size_max_ && item.size / kInflationMax <= left, "an object is larger than it may be");
+  require(item.size / kInflationMax <= left, "an object is larger than it may be");
+  require_allowed(item.size);
   std::string inflated = zeroed(item.size);
   // Nothing says where the stream ends. The first guess is enough for any encoder that isn't wasteful.
   for (uint64_t guess = item.size + item.size / 64 + 64;; guess *= 2) {

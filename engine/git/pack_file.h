@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/base/patience.h"
 #include "engine/base/text.h"
 #include "engine/git/object_hash.h"
 
@@ -24,7 +26,21 @@ struct Placement {
   uint64_t offset = 0;
 };
 
-/// Reads objects out of a pack on disk, by their offsets. Whatever is wrong with it is a Fault::unreachable.
+/// Something that was asked for can't be had, though the rest may: the repository lacks it (Fault::unreachable), or it
+/// is larger than it may be (Fault::damaged).
+class Unfetchable : public Error {
+  using Error::Error;
+};
+
+/// What a pack may come to, since a few bytes of it can ask for gigabytes.
+struct PackLimits {
+  /// No file of a store is this large.
+  uint64_t object_bytes = 128 << 20;
+  /// All its objects together, each with something for the work of finding it.
+  uint64_t total_bytes = 256 << 20;
+};
+
+/// Reads objects out of a pack on disk, by their offsets. One that is broken is a Fault::unreachable.
 ///
 /// It doesn't map the file, since a disk's error would then be a signal.
 class PackFile {
@@ -37,11 +53,10 @@ class PackFile {
     uint64_t size;
   };
 
-  /// No object may be larger than `size_max`.
-  PackFile(File file, uint64_t size_max, Locator locator);
+  PackFile(File file, PackLimits limits, Locator locator);
 
   /// Checks the whole pack, and passes on each object's place as soon as its id is known.
-  void scan(const std::function<void(const Placement&)>& found);
+  void scan(const std::function<void(const Placement&)>& found, const Patience& patience);
   Summary summary(uint64_t offset);
   std::string content(uint64_t offset);
 
@@ -63,11 +78,12 @@ class PackFile {
   [[nodiscard]] std::vector<Item> whole_chain_from(uint64_t offset) const;
   /// Also tells where the item ends.
   std::string inflate(const Item& item, uint64_t* end = nullptr) const;
-  void check_sum() const;
+  void check_sum(const Patience& patience) const;
+  void require_allowed(uint64_t object_bytes) const;
 
   File file_;
   uint64_t end_;  ///< Of the items; the checksum follows.
-  uint64_t size_max_;
+  PackLimits limits_;
   Locator locator_;
   /// Objects that were bases, by offset, so that a chain isn't worked through again for each of its links.
   std::map<uint64_t, Bytes> bases_;

@@ -14,6 +14,8 @@ namespace gitkv::git {
 namespace {
 
 constexpr size_t kInMemoryBytesMax = 4 << 20;
+/// Of a commit or tree, which takes several times its size once parsed.
+constexpr size_t kParsedBytesMax = 1 << 20;
 
 }  // namespace
 
@@ -43,7 +45,7 @@ struct PackReader::Contents {
       return offset.has_value();
     });
     if (held.empty()) return true;
-    PackFile& pack = packs.emplace_back(File(Path(index_path).replace_extension(".pack"), O_RDONLY), object_bytes_max,
+    PackFile& pack = packs.emplace_back(File(Path(index_path).replace_extension(".pack"), O_RDONLY), limits,
                                         [index](ObjectId id) { return index->find(id); });
     return std::ranges::all_of(held, [&](const Placement& blob) {
       locations.emplace(blob.id, Location{&pack, blob.offset});
@@ -51,8 +53,16 @@ struct PackReader::Contents {
     });
   }
 
+  /// Empty if it is missing or too large.
+  std::string read_to_parse(ObjectId id, ObjectType type) {
+    const Location* location = find(id, type);
+    if (!parser) parser.emplace();
+    return location != nullptr && location->summary->size <= kParsedBytesMax ? location->pack->content(location->offset)
+                                                                             : "";
+  }
+
   Path scratch;
-  uint64_t object_bytes_max;
+  PackLimits limits;
   /// What has arrived: in `unwritten` until there is much of it, and then in `spool`.
   std::string unwritten;
   std::optional<File> spool;
@@ -64,8 +74,7 @@ struct PackReader::Contents {
   std::optional<ObjectParser> parser;
 };
 
-PackReader::PackReader(const Path& scratch, uint64_t object_bytes_max)
-    : contents_(new Contents{scratch, object_bytes_max}) {}
+PackReader::PackReader(const Path& scratch, PackLimits limits) : contents_(new Contents{scratch, limits}) {}
 
 PackReader::PackReader(PackReader&&) noexcept = default;
 PackReader& PackReader::operator=(PackReader&&) noexcept = default;
@@ -95,7 +104,7 @@ void PackReader::append(std::string_view bytes) {
   contents.spool ? contents.spool->write(bytes) : void(contents.unwritten += bytes);
 }
 
-void PackReader::finish() {
+void PackReader::finish(const Patience& patience) {
   Contents& contents = *contents_;
   const std::string unwritten = std::move(contents.unwritten);
   const auto locate = [&locations = contents.locations](ObjectId id) {
@@ -103,10 +112,12 @@ void PackReader::finish() {
     return found == locations.end() ? std::optional<uint64_t>() : found->second.offset;
   };
   PackFile& pack = contents.packs.emplace_back(contents.spool ? std::move(*contents.spool) : File::in_memory(unwritten),
-                                               contents.object_bytes_max, locate);
-  pack.scan([&](const Placement& found) {
-    contents.locations.emplace(found.id, Contents::Location{&pack, found.offset});
-  });
+                                               contents.limits, locate);
+  pack.scan(
+      [&](const Placement& found) {
+        contents.locations.emplace(found.id, Contents::Location{&pack, found.offset});
+      },
+      patience);
   contents.is_scanned = true;
 }
 
@@ -130,13 +141,15 @@ std::string PackReader::blob(ObjectId id, uint64_t size_max) const {
   return content;
 }
 
-std::optional<ObjectId> PackReader::file(ObjectId commit, const char* name) const {
-  const auto read = [&](std::optional<ObjectId> id, ObjectType type) {
-    const Contents::Location* location = id ? contents_->find(*id, type) : nullptr;
-    return location != nullptr ? location->pack->content(location->offset) : "";
-  };
-  ObjectParser& parser = contents_->parser ? *contents_->parser : contents_->parser.emplace();
-  return parser.blob_in(read(parser.tree_of(read(commit, ObjectType::commit)), ObjectType::tree), name);
+std::optional<ObjectId> PackReader::file(ObjectId commit_id, const char* name) const {
+  const std::optional<Commit> parsed = commit(commit_id);
+  if (!parsed) return std::nullopt;
+  return contents_->parser->blob_in(contents_->read_to_parse(parsed->tree, ObjectType::tree), name);
+}
+
+std::optional<Commit> PackReader::commit(ObjectId id) const {
+  const std::string content = contents_->read_to_parse(id, ObjectType::commit);
+  return contents_->parser->commit(content);
 }
 
 }  // namespace gitkv::git

@@ -12,6 +12,12 @@ std::string command(std::string_view name, const std::vector<std::string>& argum
   return request.append(kFlushPacket);
 }
 
+/// Throws if they are git's words for an object that is missing or corrupt.
+void check_for_loss(std::string_view words) {
+  if (!contains(words, "not our ref") && !contains(words, "repository corruption")) return;
+  throw Unfetchable(Fault::unreachable, "the repository says: " + one_line(words));
+}
+
 Error cut_short(const Address& address) {
   return {Fault::unreachable, printable(address.text) + " gave no whole answer; check that it is a Git repository " +
                                   "whose server speaks protocol version 2"};
@@ -40,14 +46,34 @@ void fetch_through(Transport& transport, const Address& address, const PackReque
   const PacketSink take = [&](Packet packet) {
     whole = in_pack && !packet;
     if (!packet || packet->empty()) return;
-    check_for_error(*packet);
     if (in_pack && packet->front() == kData) return pack(packet->substr(1));
+    check_for_loss(packet->substr(packet->starts_with("ERR ") ? 4 : 1));
+    check_for_error(*packet);
     if (in_pack && packet->front() == kFailure) throw_server_error(packet->substr(1));
     if ((other_bytes += packet->size()) > kOtherBytesMax) throw cut_short(address);
     in_pack = in_pack || chomp(*packet) == "packfile";
   };
   transport.upload_pack(command("fetch", arguments), take, patience);
   if (!whole) throw cut_short(address);
+}
+
+void fetch_apart(Fetcher& fetcher, const Fetch& fetch,
+                 const std::function<void(const std::vector<ObjectId>&, const PackReader&)>& take,
+                 const std::function<void(ObjectId, const Error&)>& lose, const Patience& patience) {
+  if (fetch.wants.empty()) return;
+  std::optional<PackReader> pack;
+  try {
+    pack = fetcher.fetch(fetch, patience);
+  } catch (const Unfetchable& error) {
+    if (fetch.wants.size() == 1) return lose(fetch.wants.front(), error);
+  }
+  if (pack) return take(fetch.wants, *pack);
+  const auto middle = fetch.wants.begin() + std::ssize(fetch.wants) / 2;
+  Fetch half = fetch;
+  half.wants = {fetch.wants.begin(), middle};
+  fetch_apart(fetcher, half, take, lose, patience);
+  half.wants = {middle, fetch.wants.end()};
+  fetch_apart(fetcher, half, take, lose, patience);
 }
 
 ObjectId target(const Refs& refs, std::string_view name) {
@@ -73,12 +99,17 @@ Refs Remote::list_refs(const std::vector<std::string>& prefixes, const Patience&
   std::vector<std::string> arguments;
   arguments.reserve(prefixes.size());
   for (const std::string& prefix : prefixes) arguments.push_back("ref-prefix " + prefix);
+  // Room for some three million.
+  constexpr uint64_t kListBytesMax = 256 << 20;
   Refs refs;
+  uint64_t bytes = 0;
   bool whole = false;
   const PacketSink take = [&](Packet packet) {
     whole = !packet;
     if (!packet) return;
     check_for_error(*packet);
+    if ((bytes += packet->size()) > kListBytesMax)
+      throw Error(Fault::damaged, "the repository has more refs than a store can; delete those that aren't needed");
     std::string_view line = chomp(*packet);
     const std::optional<ObjectId> id = ObjectId::from_hex(take_until(line, ' '));
     if (!id) throw cut_short(address_);
@@ -92,16 +123,16 @@ Refs Remote::list_refs(const std::vector<std::string>& prefixes, const Patience&
 
 PackReader Remote::fetch(const Fetch& fetch, const Patience& patience) {
   if (std::optional<PackReader> in_place = transport_->read_blobs(fetch.wants)) return std::move(*in_place);
-  PackReader pack(scratch_, fetch.bytes_max);
+  PackReader pack(scratch_, {std::min(fetch.limits.object_bytes, fetch.bytes_max), fetch.limits.total_bytes});
   uint64_t received = 0;
   const Sink take = [&](std::string_view bytes) {
     received += bytes.size();
-    if (received > fetch.bytes_max) throw Error(Fault::unreachable, "the repository sent more than was asked for");
+    if (received > fetch.bytes_max) throw Unfetchable(Fault::damaged, "the repository sent more than was asked for");
     pack.append(bytes);
   };
   const std::vector<ObjectId> haves(fetch.have ? 1 : 0, fetch.have.value_or(ObjectId()));
   fetch_through(*transport_, address_, {fetch.wants, haves, fetch.without_parents}, take, patience);
-  pack.finish();
+  pack.finish(patience);
   return pack;
 }
 

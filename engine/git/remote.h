@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "engine/git/address.h"
 #include "engine/git/host_time.h"
 #include "engine/git/pack_reader.h"
@@ -33,13 +34,14 @@ struct RefUpdate {
 void add_updates(const Refs& from, const Refs& to, std::vector<RefUpdate>& updates);
 
 struct Fetch {
-  /// Commits, with all that they reach, or single blobs. One that is missing fails the whole fetch.
+  /// Commits, with all that they reach, or single blobs. One that is Unfetchable fails the whole fetch.
   std::vector<ObjectId> wants;
   /// A commit to leave out, with all that it reaches.
   std::optional<ObjectId> have;
   bool without_parents = false;
   /// For the pack, and for any one object in it.
-  uint64_t bytes_max = PackReader::kObjectBytesMax;
+  uint64_t bytes_max = uint64_t{2} << 30;
+  PackLimits limits;
 };
 
 struct PushAbilities {
@@ -56,6 +58,12 @@ class Fetcher {
 
   virtual PackReader fetch(const Fetch& fetch, const Patience& patience) = 0;
 };
+
+/// Fetches in one request or, if something is Unfetchable, in ever smaller ones, until that want stands alone. `take`
+/// gets each pack with the wants that it holds, and `lose` each of the others.
+void fetch_apart(Fetcher& fetcher, const Fetch& fetch,
+                 const std::function<void(const std::vector<ObjectId>&, const PackReader&)>& take,
+                 const std::function<void(ObjectId, const Error&)>& lose, const Patience& patience);
 
 /// A Git repository, spoken to in Git's wire protocol. Nothing here downloads the whole list of refs unless it is
 /// asked for, which git and libgit2 both do before each push. Safe for many threads.

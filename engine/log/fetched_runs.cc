@@ -5,46 +5,58 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/log/guards.h"
 
 namespace gitkv::log {
-namespace {
 
 std::vector<Time> decode_times(std::string_view text, const Run& run) {
+  if (static_cast<uint64_t>(std::ranges::count(text, '\n')) != run.last.number - run.first.number + 1 ||
+      !text.ends_with('\n')) {
+    throw Error(Fault::damaged, "a run of the log is damaged: it lacks a time for some revision");
+  }
   std::vector<Time> times;
   while (!text.empty())
     times.push_back(from_unix_milliseconds(parse_integer<int64_t>(take_until(text, '\n')).value_or(-1)));
-  if (times.size() != run.last.number - run.first.number + 1) {
-    throw Error(Fault::damaged, "a run of the log is damaged: it lacks a time for some revision");
-  }
   return times;
 }
 
-}  // namespace
-
 FetchedRuns::FetchedRuns(git::Fetcher& remote, std::vector<Run> runs, Selection selection, const Patience& patience)
     : runs_(std::move(runs)), selection_(std::move(selection)) {
-  if (runs_.empty()) return;
-  git::Fetch tables;
+  if (!runs_.empty()) reading_log([&] { fetch(remote, patience); });
+}
+
+void FetchedRuns::fetch(git::Fetcher& remote, const Patience& patience) {
+  // They number about the logarithm of the history.
+  constexpr size_t kRunsMax = 256;
+  if (runs_.size() > kRunsMax) throw Error(Fault::damaged, "the log's head is damaged: it has too many runs");
+  git::Fetch tables{.limits = {kManifestBytesMax, 8 * kManifestBytesMax}};
   for (const Run& run : runs_) tables.wants.push_back(run.manifest);
   const git::PackReader manifests = remote.fetch(tables, patience);
-
   git::Fetch files;
+  std::set<ObjectId> shards;
   for (const Run& run : runs_) {
-    const Manifest& manifest = manifests_.emplace_back(decode_manifest(manifests.blob(run.manifest, kFileBytesMax)));
-    for (const ObjectId& shard : selected_shards(manifest)) files.wants.push_back(shard);
+    const Manifest& manifest =
+        manifests_.emplace_back(decode_manifest(manifests.blob(run.manifest, kManifestBytesMax)));
+    for (const ObjectId& shard : selected_shards(manifest)) {
+      if (!shards.insert(shard).second)
+        throw Error(Fault::damaged, "a manifest of the log is damaged: it repeats a shard");
+      files.wants.push_back(shard);
+      files.limits.total_bytes += kShardBytesMax;
+    }
     if (selection_.times) files.wants.push_back(manifest.times);
     if (selection_.receipts) files.wants.push_back(manifest.receipts);
   }
+  if (!selection_.times && !selection_.receipts) files.limits.object_bytes = kShardBytesMax;
   if (!files.wants.empty()) pack_ = remote.fetch(files, patience);
 }
 
 void FetchedRuns::for_each_entry(const EntrySink& sink) const {
   for (const Manifest& manifest : manifests_) {
-    for (const ObjectId& shard : selected_shards(manifest)) decode_entries(pack_->blob(shard, kFileBytesMax), sink);
+    for (const ObjectId& shard : selected_shards(manifest)) decode_entries(pack_->blob(shard, kShardBytesMax), sink);
   }
 }
 
-std::string FetchedRuns::read(const Shard& shard) const { return pack_->blob(shard.blob, kFileBytesMax); }
+std::string FetchedRuns::read(const Shard& shard) const { return pack_->blob(shard.blob, kShardBytesMax); }
 
 History FetchedRuns::outline() const {
   History whole;

@@ -10,6 +10,13 @@
 
 namespace gitkv::log {
 
+/// The most that readers take. A shard's last line may be long, and a manifest this large lists 20 million entries.
+constexpr uint64_t kShardBytesMax = 2 << 20;
+constexpr uint64_t kManifestBytesMax = 8 << 20;
+
+/// Throws Fault::damaged unless there is one for each revision of the run.
+std::vector<Time> decode_times(std::string_view text, const Run& run);
+
 /// Which files of the runs are wanted, besides each key's last entry.
 struct Selection {
   bool past = false;
@@ -36,6 +43,7 @@ class FetchedRuns {
   Run without(const Erasure& erasure, size_t index, git::ObjectBuilder& objects) const;
 
  private:
+  void fetch(git::Fetcher& remote, const Patience& patience);
   [[nodiscard]] bool is_selected(const Shard& shard) const;
   [[nodiscard]] std::vector<ObjectId> selected_shards(const Manifest& manifest) const;
 

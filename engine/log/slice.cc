@@ -3,11 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "engine/log/guards.h"
 
 namespace gitkv::log {
 namespace {
 
-constexpr uint64_t kHeadBytesMax = 4 << 20;
+git::PackReader fetch_tail(git::Fetcher& remote, ObjectId tip, std::optional<ObjectId> known,
+                           const Patience& patience) {
+  std::optional<git::PackReader> pack;
+  reading_log([&] { pack = remote.fetch({.wants = {tip}, .have = known, .limits = kTailLimits}, patience); });
+  return std::move(*pack);
+}
 
 Diverged rewound(const Position& known) {
   return Diverged{
@@ -20,22 +26,26 @@ Diverged rewound(const Position& known) {
 
 Head read_head(const git::PackReader& pack, ObjectId commit) {
   const std::optional<ObjectId> blob = pack.file(commit, kHeadFile);
-  if (!blob) {
-    throw Error(Fault::damaged, fmt::format("the commit {} on {} is not part of a gitkv log; if that branch was "
-                                            "changed by hand, put it back",
-                                            commit.hex(), kLogRef));
-  }
-  return decode_head(pack.blob(*blob, kHeadBytesMax));
+  if (!blob)
+    throw Error(Fault::damaged, fmt::format("the commit {} on {} is not part of a gitkv log", commit.hex(), kLogRef));
+  return decode_head(pack.blob(*blob, kTailLimits.object_bytes));
 }
 
 Slice::Slice(git::Fetcher& remote, ObjectId tip, Revision after, Selection selection, const Patience& patience)
-    : pack_(remote.fetch({.wants = {tip}}, patience)), after_(after) {
-  read_tip(tip);
-  read_tail(remote, std::move(selection), patience);
+    : pack_(fetch_tail(remote, tip, std::nullopt, patience)), after_(after) {
+  reading_log([&] {
+    read_tip(tip);
+    read_tail(remote, std::move(selection), patience);
+  });
 }
 
 Slice::Slice(git::Fetcher& remote, ObjectId tip, const Position& known, Selection selection, const Patience& patience)
-    : pack_(remote.fetch({.wants = {tip}, .have = known.commit}, patience)), after_(known.head.revision) {
+    : pack_(fetch_tail(remote, tip, known.commit, patience)), after_(known.head.revision) {
+  reading_log([&] { continue_from(remote, tip, known, std::move(selection), patience); });
+}
+
+void Slice::continue_from(git::Fetcher& remote, ObjectId tip, const Position& known, Selection selection,
+                          const Patience& patience) {
   if (!pack_.has(tip)) throw rewound(known);
   read_tip(tip);
   if (tip_.head.store != known.head.store) {
@@ -51,9 +61,12 @@ Slice::Slice(git::Fetcher& remote, ObjectId tip, const Position& known, Selectio
   const ObjectId before_tail = read_tail(remote, std::move(selection), patience);
   if (!crosses_checkpoint) {
     if (same_epoch && before_tail != known.commit && !digests_continue(known.head)) throw rewound(known);
-  } else if (known.head.revision >= outline_.first &&
-             outline_.times.at(known.head.revision.number - outline_.first.number) != known.head.time) {
-    throw rewound(known);
+  } else if (known.head.revision >= outline_.first) {
+    // A log that has been repaired since need not hold it.
+    const auto time =
+        outline_.times.begin() + static_cast<ptrdiff_t>(known.head.revision.number - outline_.first.number);
+    if (*time != known.head.time && std::find(time, outline_.times.end(), kLostTime) == outline_.times.end())
+      throw rewound(known);
   }
 }
 
@@ -79,6 +92,10 @@ ObjectId Slice::read_tail(git::Fetcher& remote, Selection selection, const Patie
   std::ranges::reverse(tail.times);
   std::ranges::reverse(tail.receipts);
   std::ranges::reverse(changes_);
+  uint64_t bytes = 0;
+  for (const ObjectId& changes : changes_) bytes += pack_.blob_size(changes).value_or(0);
+  if (bytes > kTailLimits.object_bytes)
+    throw Error(Fault::damaged, "the log is damaged: too much has changed since its checkpoint");
 
   std::vector<Run> runs = tip_.head.runs;
   std::erase_if(runs, [&](const Run& run) { return run.last <= after_; });
@@ -114,9 +131,11 @@ void Slice::for_each_entry(const EntrySink& sink) const {
     if (entry.revision > tip_.head.revision) throw Error(Fault::damaged, "the log holds an entry from its future");
     if (entry.revision > after_ && (!only_ || only_->contains(entry.key.uuid()))) sink(std::move(entry));
   };
-  runs_->for_each_entry(selected);
-  for_each_digested(selected);
-  for (const ObjectId& changes : changes_) decode_entries(pack_.blob(changes, kFileBytesMax), selected);
+  reading_log([&] {
+    runs_->for_each_entry(selected);
+    for_each_digested(selected);
+    for (const ObjectId& changes : changes_) decode_entries(pack_.blob(changes, kFileBytesMax), selected);
+  });
 }
 
 std::vector<Entry> Slice::entries() const {

@@ -14,7 +14,10 @@ class Diverged : public Error {
   explicit Diverged(const std::string& message) : Error(Fault::damaged, message) {}
 };
 
-/// Throws Fault::damaged unless the pack holds such a commit of a log.
+/// What the commits since a checkpoint may come to.
+constexpr git::PackLimits kTailLimits{.object_bytes = 4 << 20};
+
+/// Throws Fault::damaged unless `commit` is in the pack, and has a head.
 Head read_head(const git::PackReader& pack, ObjectId commit);
 
 /// The log after some revision, fetched from the repository: the tail, and the runs that reach past that revision.
@@ -39,6 +42,8 @@ class Slice {
 
  private:
   void read_tip(ObjectId commit);
+  void continue_from(git::Fetcher& remote, ObjectId tip, const Position& known, Selection selection,
+                     const Patience& patience);
   /// Returns the commit that precedes the part of the tail that it read.
   ObjectId read_tail(git::Fetcher& remote, Selection selection, const Patience& patience);
   void read_digests();

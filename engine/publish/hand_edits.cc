@@ -66,7 +66,7 @@ bool HandEdits::differs(const std::optional<Entry>& logged, const Uuid& uuid, co
 
 Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& listed, const Patience& patience) {
   Proposal proposal;
-  git::Fetch moved{.without_parents = true};
+  std::multimap<ObjectId, Uuid> moved;
   for (const Uuid& uuid : records) {
     const std::optional<Entry> logged = state_.index.published(uuid);
     const git::Refs& actual = refs_in(listed, uuid);
@@ -75,10 +75,9 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
     if (!has_only_tags && !differs(logged, uuid, actual)) continue;
     proposal.actual_refs[uuid] = actual;
     const ObjectId branch = git::target(actual, branch_name(uuid));
-    if (branch && branch != git::target(refs_of(logged), branch_name(uuid))) moved.wants.push_back(branch);
+    if (branch && branch != git::target(refs_of(logged), branch_name(uuid))) moved.emplace(branch, uuid);
   }
-  std::optional<git::PackReader> pack;
-  if (!moved.wants.empty()) pack = remote_.fetch(moved, patience);
+  const std::map<Uuid, std::optional<Change>> found = read_records(moved, patience);
 
   std::erase_if(proposal.actual_refs, [&](const auto& record) {
     const auto& [uuid, actual] = record;
@@ -89,7 +88,9 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
     if (was_record && branch == git::target(refs_of(logged), branch_name(uuid))) {
       change.emplace(logged->key);
     } else if (branch) {
-      change = read_record(*pack, branch, uuid);
+      // What the repository has lost may come back, and the log still has the version before.
+      if (!found.contains(uuid)) return true;
+      change = found.at(uuid);
     }
     if (change && logged && !change->key.is_sealed()) change->key = logged->key;
     if (change) change->expires.emplace(expiry_by_tags(actual, logged));
@@ -102,6 +103,29 @@ Proposal HandEdits::propose(const std::set<Uuid>& records, const RecordRefs& lis
   return proposal;
 }
 
+std::map<Uuid, std::optional<Change>> HandEdits::read_records(const std::multimap<ObjectId, Uuid>& branches,
+                                                              const Patience& patience) {
+  git::Fetch fetch{.without_parents = true};
+  for (auto at = branches.begin(); at != branches.end(); at = branches.upper_bound(at->first))
+    fetch.wants.push_back(at->first);
+  std::map<Uuid, std::optional<Change>> found;
+  const auto note = [&](ObjectId commit, const git::PackReader* pack) {
+    for (auto [at, end] = branches.equal_range(commit); at != end; ++at) {
+      const Uuid& uuid = at->second;
+      found[uuid] = pack != nullptr ? read_record(*pack, commit, uuid) : std::nullopt;
+      if (!found[uuid]) state_.notes.set(foreign_note(uuid), commit.hex());
+    }
+  };
+  const auto take = [&](const std::vector<ObjectId>& commits, const git::PackReader& pack) {
+    for (const ObjectId& commit : commits) note(commit, &pack);
+  };
+  const auto lose = [&](ObjectId commit, const Error& error) {
+    if (error.fault() == Fault::damaged) note(commit, nullptr);
+  };
+  git::fetch_apart(remote_, fetch, take, lose, patience);
+  return found;
+}
+
 std::optional<Change> HandEdits::read_record(const git::PackReader& pack, ObjectId commit, const Uuid& uuid) {
   const std::optional<ObjectId> key_blob = pack.file(commit, kKeyFile);
   const std::optional<ObjectId> value_blob = pack.file(commit, kValueFile);
@@ -112,10 +136,7 @@ std::optional<Change> HandEdits::read_record(const git::PackReader& pack, Object
     if (error.fault() == Fault::io) throw;
   }
   const std::optional<uint64_t> size = key ? pack.blob_size(*value_blob) : std::nullopt;
-  if (!size || *size > kStoredBytesMax || key->uuid() != uuid) {
-    state_.notes.set(foreign_note(uuid), commit.hex());
-    return std::nullopt;
-  }
+  if (!size || *size > kStoredBytesMax || key->uuid() != uuid) return std::nullopt;
 
   Change change(*key);
   change.kind = Kind::file;

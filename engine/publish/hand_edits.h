@@ -21,6 +21,9 @@ class HandEdits {
 
  private:
   bool differs(const std::optional<Entry>& logged, const Uuid& uuid, const git::Refs& actual);
+  /// As `read_record`, for each of the branches whose objects the repository still has.
+  std::map<Uuid, std::optional<Change>> read_records(const std::multimap<ObjectId, Uuid>& branches,
+                                                     const Patience& patience);
   /// The put that `commit` amounts to, if it is a record whose key yields `uuid`.
   std::optional<Change> read_record(const git::PackReader& pack, ObjectId commit, const Uuid& uuid);
 

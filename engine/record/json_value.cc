@@ -112,6 +112,22 @@ const JsonValue* JsonValue::find(std::string_view member) const {
   return type == Type::object && found != children.end() ? &*found : nullptr;
 }
 
+JsonShape JsonShape::of(std::string_view text) {
+  JsonShape shape;
+  size_t depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (letter == ',' || letter == '[') ++shape.items;
+    if (letter == '[' || letter == '{') shape.depth = std::max(shape.depth, ++depth);
+    if ((letter == ']' || letter == '}') && depth > 0) --depth;
+  }
+  return shape;
+}
+
 std::string json_quote(std::string_view text) {
   if (!is_utf8(text)) throw Error(Fault::bad_encoding, one_line(text) + " is not UTF-8, which a key must be");
   return needs_no_escape(text) ? fmt::format("\"{}\"", text) : Json(text).dump();

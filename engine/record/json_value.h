@@ -26,6 +26,15 @@ struct JsonValue {
   std::string name;
 };
 
+/// What parsing JSON text would take, told at a glance. Parsed, a long list of tiny values takes fifty times its size.
+struct JsonShape {
+  static JsonShape of(std::string_view text);
+
+  size_t depth = 0;
+  /// About how many values it has.
+  size_t items = 0;
+};
+
 /// The canonical JSON string for `text`. Throws Fault::bad_encoding unless it is UTF-8.
 std::string json_quote(std::string_view text);
 /// The inverse, for a canonical JSON string.

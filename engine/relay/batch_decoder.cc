@@ -20,20 +20,8 @@ constexpr int64_t kCountMax = (int64_t{1} << 53) - 1;
 constexpr size_t kDepthMax = 128 + 5;
 
 JsonValue parse(std::string_view text) {
-  // Parsed, a long list of tiny values takes fifty times its size.
   constexpr size_t kItemsMax = 40 * kBatchChangesMax;
-  size_t items = 0;
-  bool in_string = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\') {
-      ++at;
-    } else if (text[at] == '"') {
-      in_string = !in_string;
-    } else if (!in_string && (text[at] == ',' || text[at] == '[')) {
-      ++items;
-    }
-  }
-  if (text.size() > kBatchBytesMax || items > kItemsMax) {
+  if (text.size() > kBatchBytesMax || JsonShape::of(text).items > kItemsMax) {
     throw Error(Fault::too_large, fmt::format("the batch is over the limit of {} MiB and {} JSON values; split it",
                                               kBatchBytesMax >> 20, kItemsMax));
   }
