@@ -37,6 +37,7 @@ void fetch_through(Transport& transport, const Address& address, const PackReque
   for (const ObjectId& want : request.wants) arguments.push_back("want " + want.hex());
   for (const ObjectId& have : request.haves) arguments.push_back("have " + have.hex());
   if (request.without_parents) arguments.emplace_back("deepen 1");
+  if (request.without_blobs) arguments.emplace_back("filter blob:none");
   arguments.emplace_back("done");
 
   constexpr uint64_t kOtherBytesMax = 64 << 20;
@@ -131,8 +132,13 @@ PackReader Remote::fetch(const Fetch& fetch, const Patience& patience) {
     pack.append(bytes);
   };
   const std::vector<ObjectId> haves(fetch.have ? 1 : 0, fetch.have.value_or(ObjectId()));
-  fetch_through(*transport_, address_, {fetch.wants, haves, fetch.without_parents}, take, patience);
-  pack.finish(patience);
+  fetch_through(*transport_, address_, {fetch.wants, haves, fetch.without_parents, fetch.without_blobs}, take,
+                patience);
+  try {
+    pack.finish(patience);
+  } catch (const Unfetchable&) {
+    if (!fetch.may_be_partial) throw;
+  }
   return pack;
 }
 

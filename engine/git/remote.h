@@ -39,6 +39,10 @@ struct Fetch {
   /// A commit to leave out, with all that it reaches.
   std::optional<ObjectId> have;
   bool without_parents = false;
+  /// Not every host allows this.
+  bool without_blobs = false;
+  /// An object that is too large isn't an error, but ends what is read of the pack. Commits come first.
+  bool may_be_partial = false;
   /// For the pack, and for any one object in it.
   uint64_t bytes_max = uint64_t{2} << 30;
   PackLimits limits;

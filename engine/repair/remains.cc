@@ -46,21 +46,43 @@ class RemainsReader {
   }
 
   void read_tail(ObjectId commit) {
-    std::optional<git::PackReader> pack;
-    git::Fetch fetch{.wants = {commit}, .limits = log::kTailLimits};
-    try {
-      pack = remote_.fetch(fetch, patience_);
-    } catch (const git::Unfetchable&) {
-      fetch.without_parents = true;
-    }
-    // A revision that is lost whole shows by its missing time.
-    constexpr Revision kUnknown = kRevisionMax;
+    std::optional<git::PackReader> pack = try_fetch({.wants = {commit}, .limits = log::kTailLimits});
+    const bool is_one_pack = pack.has_value();
     for (int count = 0, strange = 0; commit && count < kCommitsMax && strange < kStrangeCommitsMax; ++count) {
-      fetch.wants = {commit};
-      if (fetch.without_parents && !bearing(kUnknown, [&] { pack = remote_.fetch(fetch, patience_); })) return;
-      if (!bearing(kUnknown, [&] { read_revision(*pack, commit); })) ++strange;
-      commit = pack->commit(commit).value_or(git::Commit()).parent;
+      // A revision that is lost whole shows by its missing time.
+      const bool is_read = bearing(kRevisionMax, [&] {
+        if (!is_one_pack)
+          pack = remote_.fetch({.wants = {commit}, .without_parents = true, .limits = log::kTailLimits}, patience_);
+        read_revision(*pack, commit);
+      });
+      if (!is_read) ++strange;
+      if (!is_one_pack && !is_read) pack = fetch_bare(commit);
+      commit = pack ? pack->commit(commit).value_or(git::Commit()).parent : ObjectId();
     }
+  }
+
+  std::optional<git::PackReader> try_fetch(const git::Fetch& fetch) {
+    try {
+      return remote_.fetch(fetch, patience_);
+    } catch (const git::Unfetchable&) {
+      return std::nullopt;
+    }
+  }
+
+  /// A commit whose files may not be had.
+  std::optional<git::PackReader> fetch_bare(ObjectId commit) {
+    git::Fetch fetch{.wants = {commit},
+                     .without_parents = true,
+                     .without_blobs = true,
+                     .may_be_partial = true,
+                     .limits = log::kTailLimits};
+    try {
+      return try_fetch(fetch);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unreachable) throw;
+    }
+    fetch.without_blobs = false;
+    return try_fetch(fetch);
   }
 
   void read_revision(const git::PackReader& pack, ObjectId commit) {

@@ -138,6 +138,17 @@ spoil_tip() { move_log "$(commit_of "$(in_repo rev-parse gitkv)" head.json "$(bl
   is "$(fresh get k) $(fresh repair)" "third The log is sound"
 }
 
+@test "a revision whose file is lost doesn't hide those before it" {
+  fill --layout packed
+  on m put lost x
+  on m put later y
+  lose_objects gitkv~:changes.tsv
+  fresh repair
+  fresh rm later
+  is_as_before fresh
+  is "$(fresh log k | wc -l)" 2
+}
+
 @test "a packed store is salvaged from what is left of its log, or refused" {
   fill --layout packed
   { record '"kept"' file x && echo garbage; } | add_entries
