@@ -23,6 +23,7 @@ class RemainsReader {
 
   Remains read(ObjectId tip) {
     read_tail(tip);
+    if (const log::Head* head = remains_.newest(); head != nullptr && head->digest) read_digests(*head->digest);
     std::set<ObjectId> manifests;
     for (const log::Head& head : remains_.heads) {
       for (const log::Run& run : head.runs) {
@@ -94,6 +95,17 @@ class RemainsReader {
       bearing(head.revision,
               [&] { read_entries(pack.blob(*changes, log::kShardBytesMax), head.revision, head.revision); });
     }
+  }
+
+  /// They repeat the tail, so they make up for its losses, and their own cost nothing.
+  void read_digests(const log::Digest& newest) {
+    std::vector<ObjectId> earlier;
+    const Sink decode = [&](std::string_view text) {
+      for (const log::Digest& digest : log::take_digests(text)) earlier.push_back(digest.blob);
+      read_entries(text, {1}, std::min(newest.last, kRevisionMax));
+    };
+    read_files({newest.blob}, log::kShardBytesMax, kRevisionMax, decode);
+    read_files(std::exchange(earlier, {}), log::kShardBytesMax, kRevisionMax, decode);
   }
 
   void read_run(const log::Run& run) {

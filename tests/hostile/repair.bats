@@ -149,6 +149,14 @@ spoil_tip() { move_log "$(commit_of "$(in_repo rev-parse gitkv)" head.json "$(bl
   is "$(fresh log k | wc -l)" 2
 }
 
+@test "a lost digest, which only a writer would miss, is found" {
+  fill
+  for number in {3..8}; do on m put k "$number"; done
+  lose_objects "$(in_repo show gitkv:head.json | jq -r .digest.blob)"
+  on m repair --json >report
+  is "$(jq -c '.log | [.records, .keeps_past]' report)" "[4,true]"
+}
+
 @test "a packed store is salvaged from what is left of its log, or refused" {
   fill --layout packed
   { record '"kept"' file x && echo garbage; } | add_entries
