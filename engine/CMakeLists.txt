@@ -4,7 +4,7 @@ find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8/core.h REQUIRED)
 
 add_library(engine STATIC)
 glob_sources(engine *.cc)
-foreach(folder api base crypto erasure git github local log move net publish read record relay sources)
+foreach(folder api base crypto erasure git github local log move net publish read record relay repair sources)
   glob_sources(engine ${folder}/*.cc)
 endforeach()
 target_include_directories(engine PRIVATE ${UTFCPP_INCLUDE_DIR})

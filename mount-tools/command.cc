@@ -39,7 +39,7 @@ const std::vector<Command>& all_commands() {
       config_command(),
       passwd_command(),
       purge_command(),
-      gc_command(),
+      gc_command(), repair_command(),
       copy_command(),
       rotate_command(),
       serve_command(),

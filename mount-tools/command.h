@@ -75,6 +75,7 @@ Command publisher_command();
 Command purge_command();
 Command put_command();
 Command react_command();
+Command repair_command();
 Command rm_command();
 Command rotate_command();
 Command serve_command();

@@ -19,11 +19,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The gitkv mount that `path` is in, unless `path` is a repository that is kept there.
-std::optional<Mounted> mount_named_by(const std::string& path) {
-  std::optional<Mounted> mounted = Mounted::containing(path);
-  if (!mounted || !mounted->is_gitkv()) return std::nullopt;
+/// The gitkv mount that `named`, or else the current directory, is in, unless that is a repository that is kept there.
+std::optional<Mounted> mount_named_by(const std::optional<std::string>& named) {
   std::error_code ignored;
+  const std::string path = named.value_or(std::filesystem::current_path(ignored));
+  std::optional<Mounted> mounted = path.empty() ? std::nullopt : Mounted::containing(path);
+  if (!mounted || !mounted->is_gitkv()) return std::nullopt;
   const bool is_plain_directory =
       std::filesystem::is_directory(path, ignored) && !exists(Path(path) / "objects/pack", ignored);
   return mounted->point == real_path(path) || is_plain_directory ? mounted : std::nullopt;
@@ -49,16 +50,20 @@ std::optional<std::string> Invocation::named_store() const {
   return line.has("store") ? line.value("store") : environment("GITKV_STORE");
 }
 
+std::pair<Address, Path> Invocation::location() const {
+  const std::optional<std::string> named = named_store();
+  const std::optional<Mounted> mounted = mount_named_by(named);
+  const std::optional<Mounted::Daemon> daemon = mounted ? mounted->daemon() : std::nullopt;
+  return {mounted || named ? Address::parse(mounted ? mounted->source : *named) : Store::default_address(),
+          daemon ? Path(daemon->state_root) : Store::Options::default_state_root()};
+}
+
 Store& Invocation::local_store() {
   if (store_) return *store_;
-  const std::optional<std::string> named = named_store();
-  std::error_code ignored;
-  const std::string place = named.value_or(std::filesystem::current_path(ignored));
-  if (const std::optional<Mounted> mounted = place.empty() ? std::nullopt : mount_named_by(place)) {
+  if (const std::optional<Mounted> mounted = mount_named_by(named_store())) {
     use(*mounted);
   } else {
-    store_ = std::make_unique<Store>(named ? Address::parse(*named) : Store::default_address(),
-                                     Store::Options{.password = password});
+    store_ = std::make_unique<Store>(location().first, Store::Options{.password = password});
   }
   store_->await_drafts();
   return *store_;

@@ -32,6 +32,8 @@ class Invocation {
 
   /// The store that the user named, by -s or $GITKV_STORE.
   [[nodiscard]] std::optional<std::string> named_store() const;
+  /// The address of the store to use, and the root of its local state. It opens neither.
+  [[nodiscard]] std::pair<Address, Path> location() const;
   /// The store to use, not yet brought up to date.
   Store& local_store();
   /// The mount through which that store was named, if it was.

@@ -68,8 +68,8 @@ class LocalTransport final : public Transport {
   void upload_pack(std::string_view request, const PacketSink& answer, const Patience& patience) override {
     const LocalRepository repository(path_);
     // Looking for deltas takes longer than the pipe would.
-    Program program =
-        git_program({"-c", "pack.window=0", "upload-pack", "--stateless-rpc", "--strict", repository.git_directory()});
+    Program program = git_program({"-c", "pack.window=0", "-c", "uploadpack.allowFilter=true", "upload-pack",
+                                   "--stateless-rpc", "--strict", repository.git_directory()});
     program.environment["GIT_PROTOCOL"] = "version=2";
     check(exchange(program, request, answer, patience));
     // The outbox lets go of a write once it is seen here.

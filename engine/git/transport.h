@@ -57,6 +57,7 @@ struct PackRequest {
   /// Commits to leave out, with all that they reach.
   std::span<const ObjectId> haves;
   bool without_parents = false;
+  bool without_blobs = false;
 };
 
 /// Passes on the bytes of the pack that the repository at `address` answers with.

@@ -6,6 +6,7 @@
 
 #include <thread>
 
+#include <sys/stat.h>
 #include <unordered_map>
 #include "engine/base/error.h"
 #include "engine/base/text.h"
@@ -22,6 +23,14 @@ constexpr const char* kSettings = R"(
   PRAGMA secure_delete = FAST;
   PRAGMA journal_size_limit = 20000000;
 )";
+
+Error corruption(const Path& database) {
+  return {Fault::damaged, "the local state in " + printable(database.parent_path().native()) +
+                              " is corrupt; `gitkv repair` renews it, and keeps the queued writes that can be read"};
+}
+
+/// Made at the first flush. SQLite would take a database that has since been emptied or removed for a new one.
+Path mark_of_use(const Path& database) { return Path(database) += "-used"; }
 
 /// SQLite's own handler sleeps for up to 100 ms at a time, far longer than most transactions take.
 int wait_for_other_writer(void* /*unused*/, int attempts) {
@@ -113,6 +122,8 @@ Database::Database(Path path, const char* schema)
   // Two processes that switch a new file to WAL mode at once would fail each other.
   const FileLock opening(Path(path_) += "-opening", {});
   counter_.emplace(Path(path_) += "-commits");
+  if (std::error_code missing; exists(mark_of_use(path_), missing) && (file_size(path_, missing) == 0 || missing))
+    throw corruption(path_);
   open(*writer_);
   open(*reader_);
   snapshot_.emplace(*counter_, reader_->mutex,
@@ -189,6 +200,7 @@ void Database::sync() {
   // Or the old journal could come back, and undo what came after its hole.
   if (journal_has_hole_) journal_.sync();
   journal_has_hole_ = false;
+  if (commits_synced_ == 0) mknod(mark_of_use(path_).c_str(), S_IFREG | 0600, 0);
   commits_synced_ = covered;
 }
 
@@ -238,10 +250,8 @@ void Database::fail(const Connection& connection, int code) const {
   if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
     throw Error(Fault::no_space, "the disk that holds " + shown + " is full; free some space");
   }
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-    throw Error(Fault::damaged, "the local state in " + shown + " is corrupt; move it aside to start afresh from the " +
-                                    "repository, without any writes that were still queued");
-  }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || contains(sqlite3_errmsg(connection.handle), "no such "))
+    throw corruption(path_);
   throw Error(Fault::io, "cannot use the local state in " + shown + ": " + sqlite3_errmsg(connection.handle));
 }
 

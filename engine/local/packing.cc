@@ -152,8 +152,7 @@ class Unpacker {
 
   [[noreturn]] static void fail() {
     throw Error(Fault::damaged,
-                "the local state is corrupt; move it aside to start afresh from the repository, without any writes "
-                "that were still queued");
+                "the local state is corrupt; `gitkv repair` renews it, and keeps the queued writes that can be read");
   }
 
   std::string_view rest_;

@@ -31,9 +31,9 @@ void Safeguards::set_keys(const std::optional<std::string>& text) {
 
 void Safeguards::learn(const log::Head& head) {
   if (const auto known = keys(); known && !(head.keys && head.keys->continues(*known))) {
-    throw Error(Fault::damaged, std::string("the store's encryption keys have been ") +
-                                    (head.keys ? "replaced" : "removed") +
-                                    " since this machine last read it; restore the repository's log");
+    throw Error(Fault::damaged,
+                std::string("the store's encryption keys have been ") + (head.keys ? "replaced" : "removed") +
+                    " since this machine last read it; restore the repository's log, or run `gitkv repair`");
   }
   if (head.keys) set_keys(head.keys->encode());
 }

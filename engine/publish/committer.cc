@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/random.h"
+#include "engine/crypto/keys_branch.h"
 #include "engine/git/pack_writer.h"
 #include "engine/log/guards.h"
 #include "engine/publish/index_state.h"
@@ -55,12 +56,6 @@ void amend(log::Head& head, const Proposal& proposal) {
   }
 }
 
-/// It has no parent, so that the keys under an earlier password don't stay reachable.
-ObjectId keys_commit(const crypto::WrappedKeys& keys, git::ObjectBuilder& objects) {
-  return objects.commit(objects.tree({{log::kKeysFile, objects.blob(keys.encode())}}), {}, log::commit_date({}),
-                        "The keys, wrapped\n");
-}
-
 bool refuses_all(const log::Applied& applied, const std::vector<Write>& writes) {
   size_t refused = 0;
   for (const log::Receipt& receipt : applied.receipts) refused += receipt.refused.size();
@@ -108,8 +103,8 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   if (seen.ref(log::kKeepRef) != next.head.keep)
     updates.push_back({log::kKeepRef, seen.ref(log::kKeepRef), next.head.keep});
   updates.push_back({log::kLogRef, head.previous, next.commit});
-  if (git::ObjectBuilder ids; head.keys && seen.ref(log::kKeysRef) != keys_commit(*head.keys, ids)) {
-    updates.push_back({log::kKeysRef, seen.ref(log::kKeysRef), keys_commit(*head.keys, pack)});
+  if (git::ObjectBuilder ids; head.keys && seen.ref(log::kKeysRef) != crypto::keys_commit(*head.keys, ids)) {
+    updates.push_back({log::kKeysRef, seen.ref(log::kKeysRef), crypto::keys_commit(*head.keys, pack)});
   }
   if (!head.is_packed())
     std::ranges::move(record_updates(applied, proposal.actual_refs, state_.index, pack), std::back_inserter(updates));
@@ -119,7 +114,9 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   const bool marked = updates.back().name == log::kAppliedRef;
   for (const auto& [name, id] : seen.refs) {
     // What another machine has staged is garbage, or may hold what is being erased. It can send that again.
-    const bool is_void = !proposal.erasure.is_empty() && name.starts_with(log::kStagingRefPrefix);
+    // So may a log that was kept when it was repaired.
+    const bool is_void = !proposal.erasure.is_empty() &&
+                         (name.starts_with(log::kStagingRefPrefix) || name.starts_with(log::kDamagedRefPrefix));
     if (is_void || name == staging_ref()) updates.push_back({name, id, {}});
   }
 
@@ -203,7 +200,8 @@ void Committer::push_readme(const Patience& patience) {
   push({{"refs/heads/main", {}, commit}}, pack.finish(), patience);
 }
 
-RecordRefs Committer::list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience) {
+RecordRefs list_record_refs(git::Remote& remote, const std::optional<std::set<Uuid>>& records,
+                            const Patience& patience) {
   constexpr size_t kNamedRecordsMax = 100;  // A server matches each ref against each prefix.
   if (records && records->empty()) return {};
   std::vector<std::string> prefixes{"refs/heads/", "refs/tags/"};
@@ -212,7 +210,7 @@ RecordRefs Committer::list_record_refs(const std::optional<std::set<Uuid>>& reco
     for (const Uuid& uuid : *records) prefixes.insert(prefixes.end(), {branch_name(uuid), tag_prefix(uuid)});
   }
   RecordRefs refs;
-  for (git::Refs listed = remote_.list_refs(prefixes, patience); !listed.empty();) {
+  for (git::Refs listed = remote.list_refs(prefixes, patience); !listed.empty();) {
     auto ref = listed.extract(listed.begin());
     const std::optional<RecordRef> parsed = RecordRef::parse(ref.key());
     if (parsed && (!records || records->contains(parsed->uuid))) refs[parsed->uuid].insert(std::move(ref));

@@ -15,6 +15,9 @@ namespace gitkv::publish {
 
 /// The refs that records have in the repository, which may not be those that the log says.
 using RecordRefs = std::map<Uuid, git::Refs>;
+/// The refs of `records`; of all that are shaped like a record's, without an argument.
+RecordRefs list_record_refs(git::Remote& remote, const std::optional<std::set<Uuid>>& records,
+                            const Patience& patience);
 
 /// What one revision is to hold.
 struct Proposal {
@@ -68,8 +71,9 @@ class Committer {
   /// Moves refs with no revision, counting the push against the host's limit.
   Refused push(const std::vector<git::RefUpdate>& updates, const git::Pack& pack, const Patience& patience);
 
-  /// The refs of `records`; of all that are shaped like a record's, without an argument.
-  RecordRefs list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience);
+  RecordRefs list_record_refs(const std::optional<std::set<Uuid>>& records, const Patience& patience) {
+    return publish::list_record_refs(remote_, records, patience);
+  }
   /// What `writes` would come to, with no push.
   log::Applied preview(const std::vector<Write>& writes, const Patience& patience);
   /// Waits until the host may be sent another push.

@@ -1,6 +1,7 @@
 #include "engine/publish/publisher.h"
 
 #include "engine/base/random.h"
+#include "engine/crypto/keys_branch.h"
 #include "engine/log/guards.h"
 #include "engine/settings.h"
 
@@ -96,10 +97,7 @@ Proposal Publisher::first_revision(const read::Seen& seen, const Patience& patie
     if (layout == "branches" || !committer_.list_record_refs(std::nullopt, patience).empty()) return {};
     return {.settings = {{log::kLayoutSetting, layout}}};
   }
-  constexpr uint64_t kKeysBytesMax = 1 << 20;
-  const git::PackReader pack = remote_.fetch({.wants = {commit}, .without_parents = true}, patience);
-  return {.keys = crypto::WrappedKeys::decode(
-              pack.blob(pack.file(commit, log::kKeysFile).value_or(ObjectId()), kKeysBytesMax))};
+  return {.keys = crypto::fetch_keys(remote_, commit, patience)};
 }
 
 bool Publisher::step(bool lingering, local::ChangeId last, const Patience& patience) {

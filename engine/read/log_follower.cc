@@ -136,8 +136,8 @@ bool LogFollower::index_is_at(ObjectId commit) {
 }
 
 Error LogFollower::lost_log(const std::string& cause) const {
-  return {Fault::damaged, cause + "; restore the repository, or accept it as it is by removing " +
-                              printable(state_.directory.path().native()) + ", with any writes queued there"};
+  return {Fault::damaged,
+          cause + "; restore the repository, or run `gitkv repair`, which keeps the writes queued here"};
 }
 
 }  // namespace gitkv::read

@@ -1,5 +1,6 @@
 #include "engine/read/source.h"
 
+#include <algorithm>
 #include "engine/git/remote.h"
 
 namespace gitkv::read {
@@ -19,10 +20,18 @@ class GitSource final : public Source {
       fetch.bytes_max += value.size + value.size / 8 + 128;  // Bytes that don't compress grow a little.
       errand.progress += value.size;                         // A fetch doesn't tell how it is getting on.
     }
-    const git::PackReader pack = remote_.fetch(fetch, patience);
-    for (const Value& value : errand.values) {
-      if (pack.blob_size(value.blob) == value.size) deliver(value, pack.blob(value.blob, value.size));
-    }
+    const auto take = [&](const std::vector<ObjectId>& /*wants*/, const git::PackReader& pack) {
+      for (const Value& value : errand.values) {
+        if (pack.blob_size(value.blob) == value.size) deliver(value, pack.blob(value.blob, value.size));
+      }
+    };
+    // A few that are lost don't hold up the others.
+    constexpr size_t kLossesMax = 8;
+    size_t losses = 0;
+    const auto lose = [&](ObjectId /*blob*/, const Error& error) {
+      if (++losses == std::min(kLossesMax, errand.values.size())) throw Error(error);
+    };
+    git::fetch_apart(remote_, fetch, take, lose, patience);
   }
 
  private:

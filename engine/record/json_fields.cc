@@ -1,12 +1,15 @@
 #include "engine/record/json_fields.h"
+#include "engine/record/json_value.h"
 
 namespace gitkv {
 
 Json parse_json(std::string_view text, int depth_max) {
-  return Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-    if (depth > depth_max) throw Error(Fault::invalid, "the JSON nests too deeply");
-    return true;
-  });
+  // Not by the parser's callback, with which a list of objects takes quadratic time.
+  constexpr size_t kItemsMax = 1 << 19;
+  const JsonShape shape = JsonShape::of(text);
+  if (shape.depth > static_cast<size_t>(depth_max)) throw Error(Fault::invalid, "the JSON nests too deeply");
+  if (shape.items > kItemsMax) throw Error(Fault::invalid, "the JSON has too many values");
+  return Json::parse(text);
 }
 
 void to_json(Json& json, const ObjectId& id) { json = id.hex(); }
