@@ -106,7 +106,9 @@ Exit run(const Program& program, const Patience& patience, const Sink& sink) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot make a pipe");
   File output(ends[0]);
-  const pid_t child = spawn(program, input, File(ends[1]), errors);
+  File programs_end(ends[1]);
+  if (program.drops_output) programs_end = File("/dev/null", O_WRONLY);
+  const pid_t child = spawn(program, input, std::exchange(programs_end, {}), errors);
 
   Exit exit;
   try {

@@ -22,6 +22,8 @@ struct Program {
   Duration silence_max = std::chrono::seconds(15);
   /// A lock's descriptor. With one, the program is never signalled: given up, it runs on and keeps the lock.
   int inherited_lock = -1;
+  /// If so, a child that it leaves running isn't waited for.
+  bool drops_output = false;
 };
 
 struct Exit {

@@ -19,8 +19,10 @@ bool Deletions::severs(const Document& referrer, const Reference& reference, Doc
   if (const auto known = dangling_.find(link); known != dangling_.end() && known->second == gone.revision) return false;
 
   const std::vector<Entry> versions = store_.history(patience).versions(referrer.entry->key.uuid());
-  for (auto version = versions.rbegin(); version != versions.rend() && version->exists(); ++version) {
+  for (auto version = versions.rbegin(); version != versions.rend(); ++version) {
     if (version->place() >= referrer.entry->place()) continue;
+    if (!version->exists() && (version == versions.rbegin() || !departures_.is_save(*version, *std::prev(version))))
+      break;
     const Content content = read_content(store_, *version, patience);
     if (!content.value) continue;  // It was broken for a while.
     if (!graph_.named_in(&*content.value, reference.field, *reference.to).contains(&target)) break;

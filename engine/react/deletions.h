@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "engine/react/departures.h"
 #include "engine/react/graph.h"
 
 namespace gitkv::react {
@@ -10,7 +11,8 @@ namespace gitkv::react {
 /// its target may be about to come back, as in a restore, and a cascade would destroy what was just written.
 class Deletions {
  public:
-  Deletions(Store& store, const Graph& graph) : store_(store), graph_(graph) {}
+  Deletions(Store& store, const Graph& graph, const Departures& departures)
+      : store_(store), graph_(graph), departures_(departures) {}
 
   /// For an absent target: whether the referrer has had the reference ever since the target was there.
   bool severs(const Document& referrer, const Reference& reference, Document& target, const Patience& patience);
@@ -18,6 +20,7 @@ class Deletions {
  private:
   Store& store_;
   const Graph& graph_;
+  const Departures& departures_;
   /// The noes that took a look at the history, by the revision of the deletion. No later version changes them.
   std::map<std::tuple<const Document*, const Reference*, const Document*>, Revision> dangling_;
 };

@@ -19,6 +19,8 @@ struct Draft {
   std::vector<std::string> problems;
   /// Whether a generated field has changed, which other expressions may read.
   bool was_generated = false;
+  /// Whether something was left out of it for being encrypted.
+  bool lacks_secrets = false;
 
   [[nodiscard]] View view() const { return value ? View{&*value, true, document->is_encrypted()} : View(); }
   /// Sets or removes a field that a rule writes, unless some of the user's data is in the way.

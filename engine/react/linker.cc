@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <span>
 #include <utility>
 
 namespace gitkv::react {
@@ -14,6 +15,16 @@ bool has_type(const JsonValue& value, Type type, const Reference& reference, Dra
                                          type_name(value), type_name({type})));
   }
   return value.type == type;
+}
+
+/// Makes `to` agree with `from` at the end of `steps`, and keeps all else that the objects on the way hold.
+void copy_field(const JsonValue& from, std::span<const Field::Step> steps, JsonValue& to) {
+  const std::string& name = steps.front().name;
+  JsonValue* own = find_member(to, name);
+  if (steps.size() == 1 || own == nullptr || own->type != Type::object) return copy_member(from, name, to);
+  const JsonValue* inner = from.find(name);
+  copy_field(inner != nullptr ? *inner : kNothing, steps.subspan(1), *own);
+  if (own->children.empty()) copy_member(kNothing, name, to);
 }
 
 }  // namespace
@@ -80,9 +91,10 @@ bool Linker::resolve(Draft& draft, const Reference& reference, JsonValue& value)
   const bool would_leak = source.is_encrypted && !holder.is_encrypted();
   if (would_leak && !reference.embed.empty())
     draft.problems.push_back(reference.field.text + " embeds nothing from an encrypted document; encrypt this one too");
+  draft.lacks_secrets |= would_leak && !reference.embed.empty();
   if (source.value == nullptr && !would_leak) return false;
   const JsonValue copies = would_leak ? kNothing : project(*source.value, reference.embed);
-  for (const Field& field : reference.embed) copy_member(copies, field.member(), value);
+  for (const Field& field : reference.embed) copy_field(copies, field.steps, value);
   return false;
 }
 
@@ -99,7 +111,10 @@ void Linker::list_referrers(Draft& draft, const Reference& reference) const {
       continue;
     }
     // That it refers to this one is itself part of its content.
-    if (source.is_encrypted && !target.is_encrypted()) continue;
+    if (source.is_encrypted && !target.is_encrypted()) {
+      draft.lacks_secrets = true;
+      continue;
+    }
     JsonValue& listed = list.children.emplace_back(project(*source.value, reverse.embed));
     listed.children.insert(listed.children.begin(), {Type::string, referrer->id, {}, "_id"});
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include <limits>
 #include "engine/record/entry.h"
 
 namespace gitkv::react {
@@ -29,6 +30,8 @@ struct Consistency {
 };
 
 struct Options {
+  static constexpr Revision kNow{std::numeric_limits<uint64_t>::max()};
+
   Instance instance;
   /// Ends once it has caught up.
   bool once = false;

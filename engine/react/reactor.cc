@@ -128,14 +128,17 @@ class Reactor {
     next_look_ = now() + poll_interval_;
     if (news.is_whole) {
       Resumption start = session_ ? session_->resumption() : first_resumption(news);
-      session_.emplace(store_, rules_, options_, std::move(start), lock_.has_value());
+      std::vector<Key> announced = session_ ? session_->announced() : std::vector<Key>();
+      session_.emplace(store_, rules_, options_, std::move(start), std::move(announced), lock_.has_value());
     }
     session_->hear(std::move(news), asked);
   }
 
   [[nodiscard]] Resumption first_resumption(const Store::News& news) const {
-    Resumption start = saved_.store_id == news.store_id ? saved_ : Resumption{news.store_id};
-    if (options_.triggers_since)
+    const bool resumes = saved_.store_id == news.store_id;
+    Resumption start = resumes ? saved_ : Resumption{news.store_id};
+    // Left in a unit or a crontab, "now" must not drop what is owed at each start.
+    if (options_.triggers_since && !(resumes && options_.triggers_since == Options::kNow))
       start.triggers = {std::min(*options_.triggers_since, news.revision), {}, ExpiryDay::of(store_.exact_time())};
     return start;
   }

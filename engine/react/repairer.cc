@@ -7,12 +7,12 @@
 
 namespace gitkv::react {
 
-Repairer::Repairer(Store& store, const Rules& rules, const Options& options)
+Repairer::Repairer(Store& store, const Rules& rules, const Options& options, const Departures& departures)
     : store_(store),
       rules_(rules),
       options_(options),
       graph_(rules),
-      deletions_(store, graph_),
+      deletions_(store, graph_, departures),
       today_(ExpiryDay::of(store.exact_time())) {}
 
 bool Repairer::is_ours(const Document& document) const { return options_.instance.owns(document.entry->key.uuid()); }

@@ -12,7 +12,7 @@ namespace gitkv::react {
 /// shows it, and if the log shows something else, it is worked out anew. Any step that throws can be taken again.
 class Repairer {
  public:
-  Repairer(Store& store, const Rules& rules, const Options& options);
+  Repairer(Store& store, const Rules& rules, const Options& options, const Departures& departures);
 
   /// Takes the last version of every document. Those changed since `resumption` are in doubt, with all that they touch.
   void resume(const std::vector<const Entry*>& latest, const Resumption& resumption, const Patience& patience);

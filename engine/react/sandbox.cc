@@ -71,8 +71,16 @@ class Child {
   pid_t id_;
 };
 
+void set_generated(Draft& draft, const Generator& generator, const JsonValue* wanted) {
+  if (same(generator.field.find_in(*draft.value), wanted)) return;
+  draft.assign(generator.field, wanted != nullptr ? *wanted : std::optional<JsonValue>());
+  draft.was_generated = true;
+}
+
+/// The field stays as it is stored, and not as an earlier wave made it; but not if it may have come from a secret.
 void fail(Draft& draft, const Generator& generator, std::string_view cause) {
   draft.problems.push_back(fmt::format("{} can't be generated: {}", generator.field.text, cause));
+  set_generated(draft, generator, draft.lacks_secrets ? nullptr : generator.field.find_in(*draft.document->value));
 }
 
 }  // namespace
@@ -157,10 +165,7 @@ void Sandbox::take_answer(const Task& task, std::string_view answer) {
   } catch (const Error&) {
     return fail(draft, generator, "its result nests too deeply");
   }
-  const JsonValue* wanted = result ? &*result : nullptr;
-  if (same(generator.field.find_in(*draft.value), wanted)) return;
-  draft.assign(generator.field, std::move(result));
-  draft.was_generated = true;
+  set_generated(draft, generator, result ? &*result : nullptr);
 }
 
 void Sandbox::note_overrun(const Task& task, int status) {

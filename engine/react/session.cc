@@ -22,13 +22,15 @@ std::vector<const Entry*> latest_of(const std::vector<Entry>& entries) {
 
 }  // namespace
 
-Session::Session(Store& store, const Rules& rules, const Options& options, Resumption start, bool runs_triggers)
+Session::Session(Store& store, const Rules& rules, const Options& options, Resumption start, std::vector<Key> announced,
+                 bool runs_triggers)
     : store_(store),
       options_(options),
       fingerprint_(rules.fingerprint),
       resumption_(std::move(start)),
+      announced_(std::move(announced)),
       departures_(rules, options.grace),
-      repairer_(store, rules, options) {
+      repairer_(store, rules, options, departures_) {
   if (runs_triggers) triggers_.emplace(store, rules, options);
 }
 
@@ -43,6 +45,7 @@ bool Session::act(const Patience& patience) {
   if (repairer_.settle(patience)) {
     resend_backoff_.reset();
     resend_at_ = {};
+    settled_at_ = now();
   }
   const std::unordered_set<Uuid> pending = repairer_.pending();
   if (pending.empty()) report_consistency(wall_time());
@@ -88,6 +91,13 @@ void Session::resume(const Patience& patience) {
   const std::vector<const Entry*> latest = latest_of(inbox_);
   repairer_.resume(latest, resumption_, patience);
   if (triggers_) triggers_->resume(latest, resumption_.triggers, departures_, patience);
+  // The erasure may have left nothing of a document, not even its deletion.
+  std::unordered_set<Uuid> listed;
+  for (const Entry* entry : latest) listed.insert(entry->key.uuid());
+  const std::map<Uuid, Revision> held = departures_.held_after();
+  for (const Key& key : std::exchange(announced_, {})) {
+    if (!listed.contains(key.uuid()) && !held.contains(key.uuid())) triggers_->add_erased(key, heard_);
+  }
   has_resumed_ = true;
 }
 
@@ -99,9 +109,20 @@ void Session::report_consistency(Time reached) {
   behind_since_.reset();
 }
 
-bool Session::is_busy() { return !has_resumed_ || departures_.is_waiting() || (triggers_ && triggers_->is_busy()); }
+size_t Session::left_to_others() const { return options_.instance.count > 1 ? repairer_.pending().size() : 0; }
+
+std::vector<Key> Session::announced() { return triggers_ && has_resumed_ ? triggers_->announced() : announced_; }
+
+bool Session::is_busy() {
+  constexpr Duration kOthersTimeMax = std::chrono::seconds(3);
+  const bool awaits_others = left_to_others() > 0 && now() < settled_at_ + kOthersTimeMax;
+  return !has_resumed_ || awaits_others || departures_.is_waiting() || (triggers_ && triggers_->is_busy());
+}
 
 void Session::require_success() {
+  if (const size_t count = left_to_others(); count > 0)
+    throw Error(Fault::refused,
+                fmt::format("{} of the repairs must wait for another instance; run this one again after it", count));
   if (const size_t count = repairer_.given_up(); count > 0)
     throw Error(Fault::refused, fmt::format("{} of the documents could not be repaired", count));
   if (const size_t count = triggers_ ? triggers_->stuck() : 0; count > 0)

@@ -11,7 +11,10 @@ namespace gitkv::react {
 class Session {
  public:
   /// Without `runs_triggers`, it only repairs.
-  Session(Store& store, const Rules& rules, const Options& options, Resumption start, bool runs_triggers);
+  Session(Store& store, const Rules& rules, const Options& options, Resumption start, std::vector<Key> announced,
+          bool runs_triggers);
+  /// For the next session: the documents whose end triggers have yet to hear of.
+  std::vector<Key> announced();
 
   /// `asked` is when the look began that brought it.
   void hear(Store::News news, Instant asked);
@@ -26,6 +29,8 @@ class Session {
   const Resumption& resumption();
 
  private:
+  /// Repairs that were sent in vain, since they rest on another instance's.
+  [[nodiscard]] size_t left_to_others() const;
   void take_inbox(const Patience& patience);
   void resume(const Patience& patience);
   void report_consistency(Time reached);
@@ -34,6 +39,7 @@ class Session {
   const Options& options_;
   std::string fingerprint_;
   Resumption resumption_;
+  std::vector<Key> announced_;
   Departures departures_;
   Repairer repairer_;
   std::optional<Triggers> triggers_;
@@ -50,6 +56,7 @@ class Session {
 
   Backoff resend_backoff_{std::chrono::seconds(1), std::chrono::minutes(1)};
   Instant resend_at_;
+  Instant settled_at_;
   /// When the first change was published that hasn't been reported as dealt with.
   std::optional<Time> behind_since_ = wall_time();
   /// When repairs were sent, until the next look at the log.

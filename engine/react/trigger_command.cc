@@ -24,6 +24,7 @@ std::string input_for(const Event& event) {
 }  // namespace
 
 bool concerns(const Event& event, const Trigger& trigger) {
+  if (event.ends_erased) return true;
   const JsonValue& before = event.before ? *event.before : kNothing;
   const JsonValue& after = event.after ? *event.after : kNothing;
   return trigger.watch.empty() ? !same(before, after) : !have_same_fields(before, after, trigger.watch);
@@ -32,7 +33,11 @@ bool concerns(const Event& event, const Trigger& trigger) {
 void run_trigger(const Trigger& trigger, const Event& event, const Path& directory, const Address& store,
                  const Patience& patience) {
   const std::string input = input_for(event);
-  Program program{.arguments = trigger.command, .input = input, .directory = directory, .silence_max = Duration::max()};
+  Program program{.arguments = trigger.command,
+                  .input = input,
+                  .directory = directory,
+                  .silence_max = Duration::max(),
+                  .drops_output = true};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     std::string_view setting = *variable;
     if (const std::string_view name = take_until(setting, '='); is_secret(name)) program.environment[std::string(name)];
@@ -41,7 +46,7 @@ void run_trigger(const Trigger& trigger, const Event& event, const Path& directo
 
   Exit exit;
   try {
-    exit = run(program, patience.within(trigger.timeout), [](std::string_view /*output*/) {});
+    exit = run(program, patience.within(trigger.timeout));
   } catch (const Error& error) {
     if (error.fault() != Fault::timed_out) throw;
     throw Error(Fault::io, fmt::format("it timed out after {} s", trigger.timeout / std::chrono::seconds(1)));

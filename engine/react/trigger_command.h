@@ -12,6 +12,8 @@ struct Event {
   std::optional<JsonValue> before;
   std::optional<JsonValue> after;
   bool is_secret = false;
+  /// It is the deletion of a document whose versions have been erased.
+  bool ends_erased = false;
 };
 
 /// Whether the event changes something that the trigger watches.

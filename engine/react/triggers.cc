@@ -44,6 +44,11 @@ void Triggers::resume(const std::vector<const Entry*>& latest, const TriggerProg
     std::vector<Entry> versions = is_due(last) ? history->versions(last->key.uuid()) : std::vector<Entry>();
     std::erase_if(versions, [&](const Entry& version) { return version.place() >= last->place(); });
     versions.push_back(*last);
+    if (!versions.front().exists() && is_due(&versions.front()) && progress.through != Revision()) {
+      const bool was_save = versions.size() > 1 && departures.is_save(versions[0], versions[1]);
+      const std::scoped_lock lock(mutex_);
+      lanes_[last->key.uuid()].ends_erased = !was_save;
+    }
     for (auto version = versions.begin(); version != versions.end(); ++version) {
       const auto next = std::next(version);
       if (version->revision > done_through(*last)) {
@@ -68,6 +73,15 @@ void Triggers::add(const Entry& version) {
     enqueue(expiry->second, expiry->second.revision);
   enqueue(version, {version.revision.number - 1});
   foresee_expiry(version);
+}
+
+void Triggers::add_erased(const Key& key, Revision revision) {
+  Entry deletion(key);
+  deletion.revision = revision;
+  std::unique_lock lock(mutex_);
+  lanes_[key.uuid()].ends_erased = true;
+  lock.unlock();
+  enqueue(deletion, revision);
 }
 
 void Triggers::foresee_expiry(const Entry& version) {
@@ -157,7 +171,7 @@ void Triggers::announce(Lane& lane, const Entry& version) {
   Content content = read_content(store_, version, patience);
   if (content.is_locked) throw Error(Fault::no_key, "the document can't be read without the store's password");
   if (!content.flaw.empty()) return;  // The next sound version is compared with the last.
-  Event event{version, std::nullopt, std::move(content.value), version.value.is_encrypted()};
+  Event event{version, std::nullopt, std::move(content.value), version.value.is_encrypted(), lane.ends_erased};
   if (lane.seen) {
     event.before = read_content(store_, *lane.seen, patience).value;
     event.is_secret |= lane.seen->value.is_encrypted();
@@ -168,6 +182,7 @@ void Triggers::announce(Lane& lane, const Entry& version) {
     if (concerns(event, trigger)) run_trigger(trigger, event, rules_.path.parent_path(), store_.address(), patience);
   }
   lane.next_trigger = 0;
+  lane.ends_erased = false;
   lane.seen = version;
 }
 
@@ -192,6 +207,19 @@ bool Triggers::is_busy() {
 size_t Triggers::stuck() {
   const std::scoped_lock lock(mutex_);
   return stuck_.size();
+}
+
+std::vector<Key> Triggers::announced() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Key> keys;
+  for (const auto& [uuid, lane] : lanes_) {
+    if (!lane.versions.empty()) {
+      keys.push_back(lane.versions.back().key);
+    } else if (lane.seen && lane.seen->exists()) {
+      keys.push_back(lane.seen->key);
+    }
+  }
+  return keys;
 }
 
 TriggerProgress Triggers::progress(TriggerProgress added) {

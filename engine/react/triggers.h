@@ -28,6 +28,8 @@ class Triggers {
               const Patience& patience);
   /// Takes a document's next version. A user's waits for its repair, so that the command sees the two as one change.
   void add(const Entry& version);
+  /// Takes the deletion of a document of which the log, at `revision`, has nothing left.
+  void add_erased(const Key& key, Revision revision);
   /// Takes the end of each document whose last version has expired by `today`.
   void expire(ExpiryDay today);
   /// Lets the versions that wait go as they are, but for those of the keys that are `being_repaired`.
@@ -39,6 +41,8 @@ class Triggers {
   bool is_busy();
   /// How many keys are held up by a command that is out of retries.
   size_t stuck();
+  /// The documents that commands have heard of, or are about to, and not yet of their end.
+  std::vector<Key> announced();
   /// Given how far versions and expiries were `added`.
   TriggerProgress progress(TriggerProgress added);
 
@@ -49,6 +53,8 @@ class Triggers {
 
     /// The last version that triggers have seen.
     std::optional<Entry> seen;
+    /// The first version is a deletion, and all before it has been erased.
+    bool ends_erased = false;
     std::list<Entry> versions;
     /// A restart would go on after this revision.
     Revision done_through;

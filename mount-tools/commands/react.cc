@@ -79,7 +79,7 @@ void run_react(Invocation& invocation) {
                          .report = [&](const auto& reached) { print_consistency(reached, invocation.wants_json()); }};
   if (const auto text = line.value("grace")) options.grace = parse_duration(*text, "--grace");
   if (const auto text = line.value("since"))
-    options.triggers_since = {*text == "now" ? std::numeric_limits<uint64_t>::max() : parse_revision(*text, "--since")};
+    options.triggers_since = *text == "now" ? react::Options::kNow : Revision{parse_revision(*text, "--since")};
   if (options.once) options.outage_max = invocation.timeout();
 
   const react::Rules rules(line.arguments[0]);
@@ -111,7 +111,7 @@ A reference is an object whose _id is the rest of its target's key: {"author": {
       {{"once", nullptr, "catch up, and exit"},
        {"all", nullptr, "recompute every document"},
        {"instance", "I/N", "do the Ith of N shares of the work"},
-       {"since", "N|now", "run triggers only for the changes after revision N"},
+       {"since", "N|now", "run triggers only for the changes after revision N, or after the first run began"},
        {"grace", "TIME", "how long a key must stay absent to count as deleted (2s)"},
        {"advise", nullptr, "change nothing; say which fields are worth embedding"},
        {"reads", "N", "for --advise, how often a document is read for each write (10)"}},

@@ -265,3 +265,41 @@ gitkv: posts/1: tags[] is left as written: it has a string where an array belong
   react
   doc_is posts/1 .author._id '"ann"'
 }
+
+@test "an editor's save of a referrer doesn't spare it from its target's deletion" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "on_delete": "cascade"}}}}'
+  put people/ann '{}' posts/1 '{"author": {"_id": "ann"}}'
+  react
+  on m rm people/ann
+  on m rm posts/1
+  put posts/1 '{"author": {"_id": "ann"}}'
+  shifted +2h on r react rules.json --once --grace 1h
+  is_absent posts/1
+}
+
+@test "a field that is embedded from a sub-object leaves the user's own members beside it" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "embed": ["home.city", "home.zip"]}}}}'
+  put people/ann '{"home": {"city": "Oslo", "zip": 1, "street": "A"}}' \
+    posts/1 '{"author": {"_id": "ann", "home": {"note": "mine"}}}' posts/2 '{"author": {"_id": "ann", "home": 5}}'
+  react
+  doc_is posts/1 .author.home '{"note":"mine","city":"Oslo","zip":1}'
+  doc_is posts/2 .author.home '{"city":"Oslo","zip":1}'
+  put people/ann '{}'
+  react
+  doc_is posts/1 .author.home '{"note":"mine"}'
+  doc_is posts/2 .author '{"_id":"ann"}'
+}
+
+@test "an instance that must wait for another says so, and doesn't call itself done" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "on_delete": "cascade"}}},
+    "notes/": {"references": {"post": {"to": "posts/", "on_delete": "cascade"}}}}'
+  documents=(people/ann '{}')
+  for id in {1..8}; do documents+=("posts/$id" '{"author": {"_id": "ann"}}' "notes/$id" "{\"post\": {\"_id\": $id}}"); done
+  put "${documents[@]}"
+  on m rm people/ann
+  run -3 react --instance 1/2
+  has "$output" "must wait for another instance"
+  react --instance 2/2
+  react --instance 1/2
+  is "$(on m ls)" ""
+}

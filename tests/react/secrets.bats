@@ -73,3 +73,19 @@ is_hidden() {
   doc_is posts/MARKER .author null
   is "$(jq -r '.key + .new.title' events | xargs)" 'posts/MARKERx posts/MARKERy'
 }
+
+@test "a generated field that fails for want of a secret keeps nothing of it, and passes nothing on" {
+  rules '{"posts/": {"references": {"author": {"to": "people/", "embed": ["name"]}},
+      "generated": {"by": ".author.name | ascii_upcase"}},
+    "links/": {"references": {"post": {"to": "posts/", "embed": ["author.name"]}},
+      "generated": {"by": ".post.author.name | ascii_upcase"}}}'
+  protect
+  put people/ann '{"name": "Ann"}' posts/1 '{"author": {"_id": "ann"}}'
+  on m put --plain links/1 '{"post": {"_id": "1"}}'
+  react
+  doc_is posts/1 .by '"ANN"'
+  on m set posts/1 encrypt=off
+  react
+  doc_is posts/1 . '{"author":{"_id":"ann"}}'
+  doc_is links/1 . '{"post":{"_id":"1"}}'
+}

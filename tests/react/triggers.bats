@@ -131,3 +131,33 @@ titles_are() { is "$(jq -r '"\(.old.title)>\(.new.title)"' events | xargs)" "$1"
   shifted +8d react
   titles_are 'null>a a>null null>b'
 }
+
+@test "--since now, given at every start, drops nothing" {
+  watching '"watch": ["title"]'
+  script notify 'cat >>events'
+  put posts/1 '{"title": "a"}'
+  react --since now
+  put posts/1 '{"title": "b"}'
+  react --since now
+  titles_are 'a>b'
+}
+
+@test "a running reactor runs it for a deletion, even if the document is purged within the grace" {
+  watching '"watch": ["title"]'
+  script notify 'cat >>events'
+  put posts/1 '{"title": "a"}' posts/2 '{"title": "b"}'
+  start_reactor r --grace 1h
+  has_events() { is "$(jq -r '"\(.key):\(.new.title)"' events | sort | xargs)" "$1"; }
+  eventually has_events 'posts/1:a posts/2:b'
+  on m rm posts/1
+  on m purge posts/1
+  eventually has_events 'posts/1:a posts/1:null posts/2:b'
+}
+
+@test "a command that leaves a child running is done when it exits" {
+  watching '"timeout": "20s", "retries": 0'
+  script notify 'cat >>events; sleep 60 3>&- & echo $! >>started'
+  put posts/1 '{"title": "a"}'
+  react
+  titles_are 'null>a'
+}
