@@ -9,6 +9,7 @@
 #include <array>
 #include <limits>
 
+#include <utility>
 #include "engine/base/error.h"
 #include "engine/base/handle.h"
 
@@ -30,22 +31,16 @@ void check(int result, const char* what) {
                 std::string("OpenSSL cannot compute ") + what + "; check its configuration, and that memory is free");
 }
 
-/// Null if a context that was last given `last` has `key` already. Setting one up costs more than a short message does.
-const unsigned char* if_new(std::string_view key, std::string& last) {
-  if (!last.empty() && are_equal(key, last)) return nullptr;
-  last.clear();  // Until the caller has succeeded.
-  return in(key);
-}
-
 /// Runs AES-256-GCM over `input`, up to the tag. The result is good until this thread's next call.
 EVP_CIPHER_CTX* run_cipher(bool encrypting, std::string_view key, std::string_view nonce, std::string_view context,
                            std::string_view input, unsigned char* output) {
   static EVP_CIPHER* const gcm = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
   thread_local const Cipher cipher(EVP_CIPHER_CTX_new());
   thread_local std::string last_key;
-  const unsigned char* new_key = if_new(key, last_key);
-  check(EVP_CipherInit_ex2(cipher.get(), new_key != nullptr ? gcm : nullptr, new_key, in(nonce), encrypting ? 1 : 0,
-                           nullptr),
+  // Setting up a key costs more than a short message does.
+  const bool is_new = !are_equal(key, std::exchange(last_key, {}));
+  check(EVP_CipherInit_ex2(cipher.get(), is_new ? gcm : nullptr, is_new ? in(key) : nullptr, in(nonce),
+                           encrypting ? 1 : 0, nullptr),
         "AES");
   last_key = key;
   int size = 0;
@@ -93,10 +88,8 @@ std::string keyed_hash(std::string_view key, std::string_view message) {
     return EVP_MAC_CTX_set_params(hmac.get(), parameters.data());
   }();
   check(chosen, "HMAC");
-  thread_local std::string last_key;
-  const unsigned char* new_key = if_new(key, last_key);
-  check(EVP_MAC_init(hmac.get(), new_key, new_key != nullptr ? key.size() : 0, nullptr), "HMAC");
-  last_key = key;
+  // With no key, to keep the last one, OpenSSL 3.0.2 wouldn't start afresh.
+  check(EVP_MAC_init(hmac.get(), in(key), key.size(), nullptr), "HMAC");
   std::string hash(kKeySize, '\0');
   size_t size = 0;
   check(EVP_MAC_update(hmac.get(), in(message), message.size()), "HMAC");

@@ -158,18 +158,23 @@ bool LocalRepository::is_plain(const Patience& patience) const {
              kNoneFound;
 }
 
+void LocalRepository::install_file(const Path& path, std::string_view content) const {
+  const Path draft = git_directory_ / kPackDraft;
+  try {
+    write_durably(draft, content, 0444);
+    if (rename(draft.c_str(), path.c_str()) != 0) throw_system_error("cannot add a pack");
+  } catch (const Error&) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
 Path LocalRepository::install(const Pack& pack) const {
   const std::string_view checksum = std::string_view(pack.bytes).substr(pack.bytes.size() - ObjectId::kSize);
-  const Path draft = git_directory_ / kPackDraft;
+  const Path directory = git_directory_ / "objects/pack";
   const auto add = [&](const char* ending, std::string_view content) {
-    Path path = draft.parent_path() / ("pack-" + to_hex(checksum) + ending);
-    try {
-      write_durably(draft, content, 0444);
-      if (rename(draft.c_str(), path.c_str()) != 0) throw_system_error("cannot add a pack");
-    } catch (const Error&) {
-      unlink(draft.c_str());
-      throw;
-    }
+    Path path = directory / ("pack-" + to_hex(checksum) + ending);
+    install_file(path, content);
     return path;
   };
   std::future<std::string> index =
@@ -177,7 +182,7 @@ Path LocalRepository::install(const Pack& pack) const {
   Path keep = add(".keep", kKeptForPush);
   add(".pack", pack.bytes);
   add(".idx", index.get());
-  sync_path(draft.parent_path());
+  sync_path(directory);
   return keep;
 }
 
@@ -258,11 +263,10 @@ void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
   // there are too many of those.
   constexpr uint64_t kManyObjects = 20'000;
   std::vector<uint64_t> small_counts;
-  std::vector<std::string> large;
+  std::vector<Path> large;
   for (const Path& index : names_in(git_directory_ / "objects/pack", ".idx")) {
     const uint64_t count = PackIndex::estimate_count(index);
-    count < kManyObjects ? small_counts.push_back(count)
-                         : large.push_back("--keep-pack=" + index.stem().native() + ".pack");
+    count < kManyObjects ? small_counts.push_back(count) : large.push_back(Path(index).replace_extension(".keep"));
   }
   const bool takes_large = large.size() > kLargePacksMax;
   const bool repack = takes_large || small_counts.size() > kPacksMax;
@@ -270,10 +274,15 @@ void LocalRepository::tidy(const FileLock& journal, size_t ref_count) const {
     // git has added a whole base to each pack that came thin, and only a search makes a delta of it again. That would
     // take most of the time with many objects.
     const bool searches = !takes_large && objects_to_roll_up(small_counts) <= kManyObjects;
-    std::vector<std::string> arguments{
-        "repack", "-d", "-q", "-n", "--geometric=2", searches ? "--window=2" : "--window=0", "--no-write-bitmap-index"};
-    if (!takes_large) arguments.insert(arguments.end(), large.begin(), large.end());
-    git(std::move(arguments));
+    // Not by --keep-pack, which has git before 2.37 delete them. These are cleared as a dead push's are.
+    std::erase_if(large, [&](const Path& keep) { return takes_large || path_exists(keep); });
+    for (const Path& keep : large) install_file(keep, kKeptForPush);
+    git({"repack", "-d", "-q", "-n", "--geometric=2", searches ? "--window=2" : "--window=0",
+         "--no-write-bitmap-index"});
+    for (const Path& keep : large) {
+      if (unlink(keep.c_str()) != 0) throw_system_error("cannot remove " + printable(keep.native()));
+    }
+    if (!large.empty()) sync_path(git_directory_ / "objects/pack");
   }
   if ((repack || ref_count >= kLooseRefsMax) && names_in(git_directory_ / "refs/heads", "").size() >= kLooseRefsMax) {
     journal.file().write(std::string(kPackingMark) + "\n");

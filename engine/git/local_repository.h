@@ -53,6 +53,8 @@ class LocalRepository {
   void prune(bool thoroughly, const Patience& patience) const;
 
  private:
+  /// Puts a file among the packs, whole or not at all.
+  void install_file(const Path& path, std::string_view content) const;
   /// Runs git to its end, whatever becomes of us, holding the journal's lock.
   Exit maintain(std::vector<std::string> arguments, const FileLock& journal) const;
   void clear_ref_locks(std::string_view refs) const;

@@ -41,8 +41,8 @@ void ValueCache::add(const Value& value, std::string_view bytes, bool durably) {
   const auto insert = [&] {
     // A file that is there already may not have been flushed.
     if (is_large && (durably || !has(value))) files_.write(value, bytes, durably);
-    if (database_.execute("INSERT OR IGNORE INTO cached (blob, size, bytes) VALUES (?, ?, ?)", value.blob, value.size,
-                          is_large ? std::optional<std::string_view>() : bytes) > 0)
+    if (database_.execute("INSERT INTO cached (blob, size, bytes) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", value.blob,
+                          value.size, is_large ? std::optional<std::string_view>() : bytes) > 0)
       unchecked_bytes_ += value.size;
   };
   database_.transact(std::ref(insert));
@@ -71,15 +71,19 @@ void ValueCache::trim_finally() {
 }
 
 void ValueCache::sweep_files() {
-  if (files_.is_empty()) return;
+  const auto is_wanted = [&](const Path& file) {
+    const std::optional<ObjectId> blob = ObjectId::from_hex(file.filename().native());
+    return blob && database_.number("SELECT 1 FROM cached WHERE blob = ?", *blob) != 0;
+  };
+  std::vector<Path> unwanted = files_.list();
+  std::erase_if(unwanted, is_wanted);
+  if (unwanted.empty()) return;
+  // A power cut must not bring back a queued write whose file has gone.
+  database_.sync_all();
   database_.transact([&] {
-    // A power cut must not bring back a queued write whose file has gone.
-    bool is_flushed = false;
-    files_.sweep([&](ObjectId blob) {
-      if (database_.number("SELECT 1 FROM cached WHERE blob = ?", blob) != 0) return true;
-      if (!std::exchange(is_flushed, true)) database_.sync_all();
-      return false;
-    });
+    for (const Path& file : unwanted) {
+      if (!is_wanted(file)) ValueFiles::remove(file);
+    }
   });
 }
 

@@ -32,12 +32,10 @@ void ValueFiles::write(const Value& value, std::string_view bytes, bool durably)
 
 bool ValueFiles::is_empty() const { return std::filesystem::is_empty(directory_); }
 
-void ValueFiles::sweep(const std::function<bool(ObjectId)>& is_wanted) const {
-  for (const auto& item : std::filesystem::directory_iterator(directory_)) {
-    const std::optional<ObjectId> blob = ObjectId::from_hex(item.path().filename().native());
-    if ((!blob || !is_wanted(*blob)) && unlink(item.path().c_str()) != 0)
-      throw_system_error("cannot remove " + printable(item.path().native()));
-  }
+std::vector<Path> ValueFiles::list() const { return {std::filesystem::directory_iterator(directory_), {}}; }
+
+void ValueFiles::remove(const Path& file) {
+  if (unlink(file.c_str()) != 0 && errno != ENOENT) throw_system_error("cannot remove " + printable(file.native()));
 }
 
 }  // namespace gitkv::local

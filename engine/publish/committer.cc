@@ -95,7 +95,9 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
   for (const NewValue& value : unsent) kept.push_back(value.entry->value.blob);
   if (staged && staged == staged_commit_)
     std::erase_if(unsent, [&](const NewValue& value) { return staged_.contains(value.entry->value.blob); });
-  pack_values(unsent, state_.notes.get(kPushNote) == kTakesThinPacks, index, pack);
+  const std::vector<Value> elsewhere = pack_values(unsent, state_.notes.get(kPushNote) == kTakesThinPacks, index, pack);
+  if (proposal.last_change != 0 && !is_in_repository(elsewhere, patience))
+    return "its value is damaged on this machine, and the repository doesn't have it; write it again";
   const log::Position next =
       log::write_revision(head, applied, kept, proposal.erasure, tail_limit_, pack, remote_, patience);
 
@@ -130,6 +132,17 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
     // The revision stands, and the next writer settles it.
   }
   return std::nullopt;
+}
+
+bool Committer::is_in_repository(const std::vector<Value>& values, const Patience& patience) {
+  try {
+    values_.prefetch(values, patience);
+    return true;
+  } catch (const Error& error) {
+    if (!contains(error.what(), "not our ref")) throw;
+    values_.forget_failure();
+    return false;
+  }
 }
 
 Refused Committer::settle(const read::Seen& seen, const Patience& patience) {

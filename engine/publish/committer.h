@@ -81,6 +81,8 @@ class Committer {
 
  private:
   std::string staging_ref();
+  /// The host can't be left to check: git skips a ref whose objects are missing, and moves the rest of an atomic push.
+  bool is_in_repository(const std::vector<Value>& values, const Patience& patience);
 
   local::State& state_;
   git::Remote& remote_;

@@ -34,14 +34,20 @@ std::vector<NewValue> new_values(const log::Applied& applied) {
   return values;
 }
 
-void pack_values(std::span<const NewValue> values, bool as_deltas, IndexState& index, git::PackWriter& pack) {
+std::vector<Value> pack_values(std::span<const NewValue> values, bool as_deltas, IndexState& index,
+                               git::PackWriter& pack) {
+  std::vector<Value> elsewhere;
   for (const auto& [entry, base] : values) {
     const Bytes bytes = index.read_if_here(entry->value);
-    if (!bytes) continue;
+    if (!bytes) {
+      elsewhere.push_back(entry->value);
+      continue;
+    }
     const Bytes base_bytes = as_deltas && base ? index.read_if_near(*base) : nullptr;
     base_bytes ? pack.known_blob({entry->value.blob, *bytes}, {{base->blob, *base_bytes}})
                : pack.known_blob({entry->value.blob, *bytes});
   }
+  return elsewhere;
 }
 
 }  // namespace gitkv::publish

@@ -17,7 +17,8 @@ struct NewValue {
 
 /// In the order of the entries, each once, and less those that are only moved from one key to another.
 std::vector<NewValue> new_values(const log::Applied& applied);
-/// Packs those whose bytes are here. The others came from the repository.
-void pack_values(std::span<const NewValue> values, bool as_deltas, IndexState& index, git::PackWriter& pack);
+/// Packs those whose bytes are here, and returns the others.
+std::vector<Value> pack_values(std::span<const NewValue> values, bool as_deltas, IndexState& index,
+                               git::PackWriter& pack);
 
 }  // namespace gitkv::publish

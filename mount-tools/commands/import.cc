@@ -75,52 +75,26 @@ class Staging {
   std::vector<std::string> changes_;  ///< Packed.
 };
 
-struct ParsedLine {
-  JsonValue json;
-  size_t number;
-  size_t bytes;
-};
-
-void on_line(const std::string& name, const std::function<size_t()>& number, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    throw Error(error.fault(), fmt::format("{}, line {}: {}", printable(name), number(), error.what()));
-  }
-}
-
-void parse_lines(LineReader& lines, const std::function<void(ParsedLine)>& take) {
-  while (const std::optional<std::string_view> line = lines.next()) {
-    if (trim(*line).empty()) continue;
-    if (trim(*line).starts_with('[') || trim(*line) == "{") {
-      throw Error(Fault::invalid, "each line must be one whole object; `jq -c '.[]'` or `jq -c .` makes it so");
-    }
-    take({JsonValue::parse(*line, kDocumentDepthMax), lines.number(), line->size()});
-  }
-}
-
 void read_lines(File file, const std::string& name, const Take& take) {
   constexpr size_t kLineBytesMax = 6 * kValueBytesMax + (1 << 20);  // A byte may be escaped as \u0000.
   LineReader lines(std::move(file), kLineBytesMax);
   std::unordered_map<Uuid, size_t> seen_on;
-  const auto read = [&](const ParsedLine& line) {
-    Incoming incoming = record_from_json(line.json);
-    const Key& key = incoming.change.key;
-    if (const auto [first, is_new] = seen_on.emplace(key.uuid(), line.number); !is_new) {
-      throw Error(Fault::invalid, fmt::format("{} is also on line {}; keep one", key.display(), first->second));
+  try {
+    while (const std::optional<std::string_view> line = lines.next()) {
+      if (trim(*line).empty()) continue;
+      if (trim(*line).starts_with('[') || trim(*line) == "{") {
+        throw Error(Fault::invalid, "each line must be one whole object; `jq -c '.[]'` or `jq -c .` makes it so");
+      }
+      Incoming incoming = record_from_json(JsonValue::parse(*line, kDocumentDepthMax));
+      const Key& key = incoming.change.key;
+      if (const auto [first, is_new] = seen_on.emplace(key.uuid(), lines.number()); !is_new) {
+        throw Error(Fault::invalid, fmt::format("{} is also on line {}; keep one", key.display(), first->second));
+      }
+      take(std::move(incoming));
     }
-    take(std::move(incoming));
-  };
-  pipeline<ParsedLine>(
-      [&](const auto& pass) {
-        on_line(
-            name, [&] { return lines.number(); }, [&] { parse_lines(lines, pass); });
-      },
-      [&](const ParsedLine& line) {
-        on_line(
-            name, [&] { return line.number; }, [&] { read(line); });
-      },
-      [](const ParsedLine& line) { return 1 + (line.bytes >> 10); });
+  } catch (const Error& error) {
+    throw Error(error.fault(), fmt::format("{}, line {}: {}", printable(name), lines.number(), error.what()));
+  }
 }
 
 void read_source(const std::string& source, const Take& take) {

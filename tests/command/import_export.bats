@@ -85,3 +85,12 @@ make_tree() {
   has "$(script -qec "gitkv -s $STORE import tree" /dev/null)" "Queueing [##"
   is "$(on m import tree 2>&1)" "Imported 3 records"
 }
+
+@test "a bad line is refused while the input is still open" {
+  on m init
+  mkfifo input
+  exec {input}<>input
+  echo '{"nokey": 1}' >&"$input"
+  GITKV_STATE_DIR=$HOME/state-m run timeout 60 gitkv -s "$STORE" import - <input
+  has "$output" "line 1"
+}

@@ -86,6 +86,22 @@ value_files() { find state-m/ -path '*/values/*' -type f | wc -l; }
   for number in {1..26}; do on m put k "$number"; done
   (($(packs) < 26))
   is "$(largest)" "$before"
+  is "$(find "$REPO" -name '*.keep')" ""
   is "$(fresh get k20000)" +20000
+  repo_is_sound
+}
+
+@test "a queued value that is damaged here is rejected, and its key keeps the last good one" {
+  on m init
+  on m put large good
+  large one | on m put --no-wait large
+  on m put --no-wait other x
+  echo spoilt | dd of="$(echo state-m/*/values/*)" conv=notrunc status=none
+  run -3 on m sync
+  has "$output" "its value is damaged on this machine"
+  is "$(contents)" "large=good other=x "
+  on m put large better
+  on m sync
+  is "$(contents)" "large=better other=x "
   repo_is_sound
 }
