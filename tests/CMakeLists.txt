@@ -15,7 +15,7 @@ foreach(suite ${suites})
   string(REPLACE ".bats" "" name ${suite})
   add_test(NAME ${name} COMMAND ${BATS} --print-output-on-failure --timing ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT GITKV_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 900)
-  if(name MATCHES "^(command|mount)/" AND NOT name MATCHES "readme|layout")
+  if(name MATCHES "^(command|mount)/" AND NOT name MATCHES "layout")
     add_test(NAME ${name}-packed COMMAND ${BATS} --print-output-on-failure --timing --filter-tags !branches
                                          ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${name}-packed PROPERTIES ENVIRONMENT "GITKV_BUILD=${CMAKE_BINARY_DIR};LAYOUT=packed" TIMEOUT 900)
