@@ -44,12 +44,18 @@ greeting_on_github() {
   run_examples docs/reactive.md
 }
 
+@test "docs/repair.md" {
+  gitkv init
+  run_examples docs/repair.md
+}
+
 @test "docs/http.md" {
   gitkv init
   # The server of a moment ago leaves a port that is free.
   STORE=$HOME/.local/share/gitkv/default.git start_server m
   stop_server
-  STAND_INS=(['127.0.0.1:7411']=${URL#http://})
+  local shown=127.0.0.1:7411
+  STAND_INS=(["$shown"]=${URL#http://})
   run_examples docs/http.md
 }
 
@@ -102,10 +108,10 @@ greeting_on_github() {
   run_examples docs/web.md 'npm ci'
 }
 
-@test "every page with examples has a test above, but for those of the benchmark and the installation" {
+@test "every page with examples has a test above, but for those whose examples build or install something" {
   local page
   for page in $(cd "$ROOT" && grep -lE '^```(sh|console|js)$' README.md docs/*.md); do
-    [[ $page == docs/@(performance|install|library).md ]] || grep -F "run_examples $page" "$BATS_TEST_FILENAME"
+    [[ $page == docs/@(performance|damage|install|library).md ]] || grep -F "run_examples $page" "$BATS_TEST_FILENAME"
   done
 }
 
