@@ -1,7 +1,8 @@
 #include "engine/move/copy.h"
 
+#include <fcntl.h>
+
 #include "engine/git/local_repository.h"
-#include "engine/git/transport.h"
 #include "engine/github/creation.h"
 #include "engine/github/repository.h"
 #include "engine/log/guards.h"
@@ -28,12 +29,16 @@ git::Refs make_if_missing(git::Remote& remote, const Observer& observer, const P
 }
 
 /// A host does this by itself, for the first branch that it gets.
-void set_default_branch(const Address& address, const std::string& branch, const Patience& patience) {
+void set_default_branch(const Address& address, const std::string& branch) {
   if (address.scheme != Address::Scheme::local || branch.empty()) return;
   const Path directory = git::LocalRepository(address.path).git_directory();
   if (directory.filename() == ".git") return;  // Git takes no push to the branch that is checked out.
-  const Exit exit = run(git::git_program({"--git-dir", directory, "symbolic-ref", "HEAD", branch}), patience);
-  if (exit.status != 0) throw Error(Fault::io, "cannot set the default branch: " + one_line(exit.errors));
+  // Git wouldn't flush it, and with an empty HEAD the directory is no repository.
+  const File head(directory / "HEAD.new", O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  head.write("ref: " + branch + "\n");
+  head.sync();
+  std::filesystem::rename(directory / "HEAD.new", directory / "HEAD");
+  sync_path(directory);
 }
 
 }  // namespace
@@ -69,7 +74,7 @@ Copied copy(Store& store, const Address& destination, const Observer& observer, 
     if (source.depot.has_lfs_pointer(targets_of(besides_the_store(snapshot.refs)), patience))
       observer.notice("the repository has Git LFS files, which stay behind; move them with `git lfs push --all`");
     target.fill(snapshot, patience);
-    set_default_branch(destination, snapshot.default_branch, patience);
+    set_default_branch(destination, snapshot.default_branch);
     target.open(snapshot, patience);
     target.unmark(patience);
   }

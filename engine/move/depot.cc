@@ -66,6 +66,8 @@ void Depot::create(const Patience& patience) {
       const Path objects = git::LocalRepository(source_.path).git_directory() / "objects";
       File(path_ / "objects/info/alternates", O_WRONLY | O_CREAT).write(objects.native() + "\n");
     }
+    // Git flushes none of its files, and the last one made here says that they are whole.
+    for (const auto& item : std::filesystem::recursive_directory_iterator(path_)) sync_path(item.path());
     File(path_ / kHavesFile, O_WRONLY | O_CREAT).sync();
   }
   exists_ = true;
@@ -117,6 +119,7 @@ void Depot::download(const Address& from, const std::vector<ObjectId>& wants, co
   for (const char* extension : {".pack", ".idx"})
     std::filesystem::rename(Path(arriving).replace_extension(extension),
                             path_ / "objects/pack" / ("pack-" + name + extension));
+  sync_path(path_ / "objects/pack");  // Before the tips are noted as had.
 }
 
 void Depot::add(std::string_view pack, const Patience& patience) { git({"index-pack", "--stdin"}, pack, patience); }

@@ -32,7 +32,7 @@ lfs_pointer() { printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%
 held() {
   if [[ ! -d gate ]]; then
     mkdir gate
-    background node "$BATS_TEST_DIRNAME/gate.js" "$GITHUB" "$HOME/gate"
+    background node "$BATS_TEST_DIRNAME/../move/gate.js" "$GITHUB" "$HOME/gate"
     disown
     eventually test -e gate/url
   fi
