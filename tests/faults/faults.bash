@@ -37,10 +37,12 @@ restore() {
   cp -r "$1" disk
 }
 
+layout() { in_repo show gitkv:head.json | jq -r '.settings.layout // "branches"'; }
+
 # branches_match_log: the records' branches are exactly those that the log gives, and no push is unfinished.
 branches_match_log() {
   is "$(in_repo for-each-ref --format='%(refname:lstrip=2) %(objectname)' refs/heads | grep -E '^[^ ]{27} ' | sort)" \
-    "$(fresh ls -l --json | jq -r '.uuid + " " + .commit' | sort)"
+    "$([[ $(layout) == packed ]] || fresh ls -l --json | jq -r '.uuid + " " + .commit' | sort)"
   is "$(in_repo rev-parse gitkv-applied)" "$(in_repo rev-parse gitkv)"
 }
 

@@ -1,32 +1,66 @@
-# One run on the test disk gives what a power cut after each of its operations would have left.
+# A power cut at each point of everyday work. upkeep_cuts.bats has the rest.
 
 load ../support/common
 load faults
 load sweep
-
-# record COMMAND...: runs it on the test disk, and lists the cuts in $cuts.
-record() {
-  touch control/record
-  plug_disk
-  "$@"
-  unplug_disk
-  mapfile -t cuts < <(find control/cuts -mindepth 1 -maxdepth 1 -printf '%f\n' | sort -n)
-  echo "# $(wc -l <control/operations) disk operations" >&3
-}
-
-name_operation() { grep "^${1%-*} " control/operations || true; }
-
-survives_cut() {
-  name_operation "$1"
-  survives "control/cuts/$1"
-}
+load cuts
 
 @test "every acknowledged write survives a power cut at any point" {
   use_disk
   seed_store
   record workload
   nothing_failed
-  sweep 40 survives_cut "${cuts[@]}"
+  sweep_cuts 40 survives_cut
+}
+
+@test "every acknowledged write survives a power cut at any point, encrypted and packed" {
+  export GITKV_PASSWORD='correct horse'
+  use_disk
+  fresh init --layout packed
+  fresh passwd
+  seed_store
+  record workload
+  nothing_failed
+  sweep_cuts 2 survives_cut
+}
+
+@test "every acknowledged write survives a power cut at any point, at a relay's writer, publisher and Redis alike" {
+  load ../relay/redis
+  relayed_workload() {
+    background env GITKV_STATE_DIR="$HOME/disk/publisher" gitkv -s "$STORE" publisher >publisher.log 2>&1
+    local publisher=$!
+    GITKV_PUBLISH=redis workload
+    kill "$publisher"
+    wait "$publisher"
+  }
+  use_disk
+  mkdir disk/publisher
+  seed_store
+  start_redis
+  record relayed_workload
+  nothing_failed
+  sweep_cuts 5 survives_cut
+}
+
+@test "a power cut while a dead mount's journal is recovered neither loses nor repeats a write" {
+  is_recovered() {
+    cut_at "$1"
+    on m sync
+    matches "$(contents)" ' log=01 .* over=new '
+    is "$(on m conflicts)" ''
+  }
+  use_disk
+  seed_store
+  mount_on m
+  # Each file stays open, so only the journal has it.
+  exec 5>>m/log 6>m/over
+  append m/log 1 fsync
+  overwrite m/over new
+  crash m
+  exec 5>&- 6>&-
+  [[ -n $(find state-m/ -path '*/drafts/*' -size +0) ]]
+  record on m ls
+  sweep_cuts 4 is_recovered
 }
 
 @test "a power cut while a store is made leaves none, or a whole one" {
@@ -35,8 +69,7 @@ survives_cut() {
     step first sent on m put first x
   }
   can_be_made_again() {
-    name_operation "$1"
-    restore "control/cuts/$1/disk"
+    cut_at "$1"
     on m init
     on m put second x
     if [[ -s control/cuts/$1/ledger ]]; then is "$(fresh get first)" x; fi
@@ -47,7 +80,7 @@ survives_cut() {
   use_disk
   record make_store
   holds control/ledger "sent first"
-  sweep 15 can_be_made_again "${cuts[@]}"
+  sweep_cuts 15 can_be_made_again
 }
 
 @test "a power cut while a store's objects are repacked, or a packed ref is deleted, loses nothing" {
@@ -65,7 +98,7 @@ survives_cut() {
   holds control/ledger $'sent delete\nsent put'
   restore control/cuts/last/disk
   (($(packs) < 24))
-  sweep 15 survives_cut "${cuts[@]}"
+  sweep_cuts 15 survives_cut
 }
 
 @test "a power cut during a push of many records leaves all of them or none" {
@@ -76,8 +109,7 @@ survives_cut() {
     step newer sent all newer
   }
   is_whole() {
-    name_operation "$1"
-    restore "control/cuts/$1/disk"
+    cut_at "$1"
     repo_is_sound
     local allowed=('doomed old' new newer) acknowledged
     acknowledged=$(wc -l <"control/cuts/$1/ledger")
@@ -97,7 +129,7 @@ survives_cut() {
   : >control/ledger
   record change_all
   holds control/ledger $'sent new\nsent newer'
-  sweep 12 is_whole "${cuts[@]}"
+  sweep_cuts 12 is_whole
 }
 
 @test "a write survives whose push outlived its writer, once sync has returned" {

@@ -108,9 +108,9 @@ void require_past_tree(const Snapshot& expected, const Machine& machine, const s
   require_tree(expected, machine.mount_point() / ".at" / moment / ".keys");
 }
 
-void require_no_versions(const Machine& machine, const Path& key) {
-  const std::vector<Path> versions = versions_of(machine, key);
-  if (!versions.empty()) throw std::runtime_error(versions.front().string() + " should have been erased");
+void require_versions(const Machine& machine, const Path& key, size_t count) {
+  require_equal("the versions of '" + key.string() + "' that are left on " + machine.name(), std::to_string(count),
+                std::to_string(versions_of(machine, key).size()));
 }
 
 }  // namespace model

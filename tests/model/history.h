@@ -16,8 +16,8 @@ class History {
 
   /// The model is now as of `revision`.
   void remember(uint64_t revision);
-  /// `gc` has erased these records, with all their versions, under their earlier names too. Returns every name that
-  /// may have lost some.
+  /// `gc` or `purge` has erased these records, with all their versions, under their earlier names too. Returns every
+  /// name that may have lost some.
   std::set<Path> forget(const std::vector<Path>& keys);
 
   /// Checks up to `count` of the revisions, and the versions of up to `count` of the keys.
@@ -45,7 +45,7 @@ class History {
 
 /// Throws unless `.at/MOMENT` is as expected.
 void require_past_tree(const Snapshot& expected, const Machine& machine, const std::string& moment);
-/// Throws if `.history` has any version of the key.
-void require_no_versions(const Machine& machine, const Path& key);
+/// Throws unless `.history` has just so many versions of the key.
+void require_versions(const Machine& machine, const Path& key, size_t count);
 
 }  // namespace model

@@ -24,6 +24,12 @@ std::string Host::tags() {
   return run({"git", "--git-dir", "store.git", "for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags"});
 }
 
+bool Host::has_blob(const Path& file) {
+  const std::string id = run({"git", "hash-object", file});
+  return Process({"git", "--git-dir", "store.git", "cat-file", "-e", id.substr(0, id.find('\n'))}, "/dev/null")
+             .wait() == 0;
+}
+
 void Host::go_down() {
   note("host: goes down");
   process_.reset();

@@ -15,6 +15,9 @@ class Host {
   /// The names under refs/tags, sorted, a line each.
   [[nodiscard]] static std::string tags();
 
+  /// Whether it has a blob with the file's bytes, reachable or not.
+  [[nodiscard]] static bool has_blob(const Path& file);
+
   void go_down();
   /// Makes every other push fail: `fault` is "fail-push" or "lose-reply".
   void turn_flaky(const std::string& fault);

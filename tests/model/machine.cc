@@ -14,6 +14,13 @@ constexpr const char* kBriefTimeout = "0.2";
 
 }  // namespace
 
+Arguments gitkv_on(const std::string& name, const std::string& store, const Arguments& arguments) {
+  Arguments command{"env", "GITKV_STATE_DIR=" + std::filesystem::absolute("state-" + name).string(),
+                    "GITKV_STORE=" + store, "gitkv"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
 Machine::Machine(std::string name, std::string store, bool is_read_only)
     : name_(std::move(name)),
       store_(std::move(store)),
@@ -72,16 +79,10 @@ void Machine::require_no_conflicts() {
 
 void Machine::collect_garbage() {
   note(name_ + ": gc");
-  run(gitkv({"-s", store_, "gc"}));
+  run(gitkv({"gc"}));
 }
 
 uint64_t Machine::revision() const { return std::stoull(run({"jq", ".revision", mount_point_ / ".status"})); }
-
-Arguments Machine::gitkv(const Arguments& arguments) const {
-  Arguments command{"env", "GITKV_STATE_DIR=" + std::filesystem::absolute("state-" + name_).string(), "gitkv"};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  return command;
-}
 
 void Machine::require_orderly_exit(int code) const {
   if (code != kStillQueued) require_equal("the exit code of " + name_ + "'s daemon", "0", std::to_string(code));

@@ -4,6 +4,9 @@
 
 namespace model {
 
+/// The command line of gitkv on the machine `name`.
+Arguments gitkv_on(const std::string& name, const std::string& store, const Arguments& arguments);
+
 /// A mount with local state of its own, laid out as in tests/support/common.bash.
 class Machine {
  public:
@@ -33,7 +36,7 @@ class Machine {
   [[nodiscard]] uint64_t revision() const;
 
  private:
-  [[nodiscard]] Arguments gitkv(const Arguments& arguments) const;
+  [[nodiscard]] Arguments gitkv(const Arguments& arguments) const { return gitkv_on(name_, store_, arguments); }
   void require_orderly_exit(int code) const;
 
   std::string name_;

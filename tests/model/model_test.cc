@@ -1,5 +1,8 @@
 // Makes random operations through two mounts of one store, with restarts, outages and passing days, and holds the
-// results to those of a plain directory, and the store's history to what that directory held earlier.
+// results to those of a plain directory, and the store's history to what that directory held earlier. Meanwhile a
+// keeper collects, purges, rotates, and changes the layout, the relay and the password.
+//
+// usage: model-test plain|encrypted
 //
 //   MODEL_SEED               1
 //   MODEL_OPERATIONS         how many in all
@@ -13,6 +16,7 @@
 
 #include "tests/model/actor.h"
 #include "tests/model/history.h"
+#include "tests/model/keeper.h"
 #include "tests/model/shared_log.h"
 #include "tests/model/snapshot.h"
 #include "tests/model/trial.h"
@@ -22,8 +26,10 @@ namespace {
 
 class ModelTest {
  public:
-  explicit ModelTest(Random& random)
+  ModelTest(Random& random, bool is_encrypted)
       : random_(random),
+        is_encrypted_(is_encrypted),
+        keeper_(host_.url(), random, is_encrypted),
         first_("m", host_, random, speller_, expiries_),
         second_("n", host_, random, speller_, expiries_) {
     create_directory(kModelRoot);
@@ -36,6 +42,7 @@ class ModelTest {
       random_.one_in(3) ? work_together(count) : work_alone(count);
       done += count;
       ++tally_["phases"];
+      if (random_.one_in(3)) purge();
       if (done == operations || random_.one_in(4)) pass_days();
       if (done == operations || random_.one_in(20)) compare_fresh_machine();
     }
@@ -62,7 +69,7 @@ class ModelTest {
       require_tree(take_snapshot(kModelRoot), worker.machine().keys());
     }
     worker.close_files();
-    end_outage();
+    end_trouble();
     worker.machine().sync();
     idler.machine().sync();
     idler.finish_lingering();
@@ -88,14 +95,14 @@ class ModelTest {
     }
     first_.close_files();
     second_.close_files();
-    end_outage();
+    end_trouble();
     for (Actor* actor : {&first_, &second_, &first_}) actor->machine().sync();
     if (!appended.empty()) adopt_shared_log(appended);
     compare_machines();
     ++tally_["phases with two writers"];
   }
 
-  /// What the host does from some step of a phase on.
+  /// What the host or the keeper does from some step of a phase on.
   struct Trouble {
     uint64_t step = 0;
     bool is_outage = false;
@@ -103,11 +110,12 @@ class ModelTest {
   };
 
   Trouble plan_trouble(uint64_t count, std::initializer_list<Actor*> workers) {
-    Trouble trouble{random_.below(count), random_.one_in(3)};
-    if (trouble.is_outage) {
+    Trouble trouble{random_.below(count), random_.one_in(4)};
+    if (!trouble.is_outage && random_.one_in(4)) trouble.fault = random_.one_in(2) ? "fail-push" : "lose-reply";
+
+    // Our host doesn't follow a renamed repository as GitHub does, so a rotation brings a short outage.
+    if (trouble.fault == nullptr) {
       for (Actor* worker : workers) worker->machine().sync_all();
-    } else if (random_.one_in(3)) {
-      trouble.fault = random_.one_in(2) ? "fail-push" : "lose-reply";
     }
     return trouble;
   }
@@ -119,20 +127,26 @@ class ModelTest {
     } else if (trouble.fault != nullptr) {
       host_.turn_flaky(trouble.fault);
       ++tally_["spells of failing pushes"];
+    } else {
+      ++tally_[keeper_.begin_job()];
     }
+    if (random_.one_in(4)) keeper_.crash_publisher();
   }
 
   /// A flaky host stays so until the machines have synced, since they must get through it.
-  void end_outage() {
+  void end_trouble() {
+    keeper_.finish_job();
     if (!host_.is_up()) host_.recover();
   }
 
   void restart(Actor& actor, const std::vector<std::string>& scope) {
+    keeper_.finish_job();  // An unmount would wait for a frozen store.
     actor.restart(scope);
     ++tally_["restarts"];
   }
 
   std::string append_to_shared_log(const Machine& machine) {
+    keeper_.finish_rotation();  // The append needs the old bytes.
     const std::string line = machine.name() + " " + std::to_string(++tally_["shared appends"]);
     const Name name = speller_.path_name(kSharedLog, random_);
     note(machine.name() + ": append '" + line + "' to " + shown(name));
@@ -173,14 +187,50 @@ class ModelTest {
     for (Actor* actor : {&first_, &second_}) require_tree(expected, actor->machine().keys());
     first_.machine().require_no_conflicts();
     require_equal("the tags", expected_tags(), Host::tags());
+    if (is_encrypted_) require_no_plaintext();
     speller_.note_published();
     history_.remember(first_.machine().revision());
     history_.check_some(any_machine(), random_, 1);
   }
 
+  void require_no_plaintext() {
+    constexpr size_t kTellingBytes = 8;
+    for (const Path& key : model_records()) {
+      const Path path = kModelRoot / key;
+      if (!is_symlink(path) && file_size(path) >= kTellingBytes && Host::has_blob(path))
+        throw std::runtime_error("the repository has the plaintext of '" + key.string() + "'");
+    }
+  }
+
+  /// Removes or rewrites a record, and has all that it was before erased.
+  void purge() {
+    std::vector<Path> keys = model_records();
+    if (keys.empty()) return;
+    std::ranges::sort(keys);
+    const Path key = random_.pick(keys);
+    const bool stays = occupant_of(key) == Occupant::file && random_.one_in(2);
+    Machine& machine = any_machine();
+    note(machine.name() + (stays ? ": overwrite '" : ": unlink '") + key.string() + "'");
+    const std::string value = "after purge " + std::to_string(++tally_["purges"]);
+    for (const Path& root : {kModelRoot, machine.keys()}) {
+      stays ? write_file(root / key, O_TRUNC, value) : void(remove(root / key));
+    }
+    if (stays) expiries_.note_write(key);
+    expiries_.catch_up();
+    machine.sync();
+    keeper_.purge(key);
+    for (const Path& name : history_.forget({key})) speller_.note_erased(name);
+    for (Actor* actor : {&first_, &second_}) {
+      actor->machine().sync();
+      require_versions(actor->machine(), key, stays ? 1 : 0);
+    }
+    compare_machines();
+  }
+
   Machine& any_machine() { return (random_.one_in(2) ? first_ : second_).machine(); }
 
   std::string expected_tags() {
+    if (keeper_.is_packed()) return "";
     std::set<std::string> tags;
     for (const auto& [key, day] : expiries_.last_days())
       tags.insert(speller_.name_in(View::uuid, key).spelling.string() + "-" +
@@ -194,6 +244,8 @@ class ModelTest {
   /// would otherwise be a matter of timing whether a key that is used again keeps its earlier versions.
   void pass_days() {
     for (Actor* actor : {&first_, &second_}) actor->machine().unmount();
+    keeper_.stop_publishers();
+    if (is_encrypted_) keeper_.change_password(++tally_["passwords"] % 2 == 1);
     host_.go_down();
     const Day from = calendar_.today();
     calendar_.turn_to(from + std::chrono::days(1 + random_.below(4)));
@@ -202,12 +254,13 @@ class ModelTest {
 
     const bool is_left_to_mounts = random_.one_in(2);
     if (!is_left_to_mounts) any_machine().collect_garbage();
+    keeper_.start_publishers();
     for (Actor* actor : {&first_, &second_}) actor->machine().mount();
     if (is_left_to_mounts) await_collection();
     for (const Path& key : history_.forget(expired)) speller_.note_erased(key);
     for (Actor* actor : {&first_, &second_}) {
       actor->machine().sync();
-      for (const Path& key : expired) require_no_versions(actor->machine(), key);
+      for (const Path& key : expired) require_versions(actor->machine(), key, 0);
     }
     compare_machines();
     tally_["days"] += (calendar_.today() - from).count();
@@ -251,10 +304,12 @@ class ModelTest {
   }
 
   Random& random_;
+  const bool is_encrypted_;
   Calendar calendar_;
   Expiries expiries_{calendar_};
   History history_{expiries_};
   Host host_;
+  Keeper keeper_;
   Speller speller_;
   Actor first_;
   Actor second_;
@@ -264,9 +319,15 @@ class ModelTest {
 }  // namespace
 }  // namespace model
 
-int main() {
+int main(int count, char** arguments) {
   using namespace model;
-  return run_trial([](Random& random) {
-    ModelTest(random).run(setting("MODEL_OPERATIONS", 1500), setting("MODEL_PHASE_OPERATIONS", 125));
+  const std::string_view kind = count == 2 ? arguments[1] : "";
+  if (kind != "plain" && kind != "encrypted") {
+    std::cerr << "usage: model-test plain|encrypted\n";
+    return 2;
+  }
+  return run_trial([&](Random& random) {
+    ModelTest(random, kind == "encrypted")
+        .run(setting("MODEL_OPERATIONS", 1500), setting("MODEL_PHASE_OPERATIONS", 125));
   });
 }

@@ -51,7 +51,7 @@ std::string describe_xattrs(const Path& path) {
   std::istringstream listed(std::string(buffer.data(), size));
   std::multiset<std::string> names;
   for (std::string name; std::getline(listed, name, '\0');) {
-    if (name.starts_with("user.")) names.insert(name);
+    if (name.starts_with("user.") && name != "user.gitkv.encrypt") names.insert(name);
   }
   std::string text;
   for (const std::string& name : names) {

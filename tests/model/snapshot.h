@@ -17,7 +17,7 @@ constexpr time_t kChosenTimesEnd = 1'500'000'000;
 std::string describe_bytes(std::string_view bytes);
 /// Leaves out what the design doesn't keep: atime, ctime, and a directory's size, mtime and link count.
 std::string describe_status(const struct stat& status);
-/// The `user.*` xattrs and their values.
+/// The `user.*` xattrs and their values, but for the one that says whether it is encrypted.
 std::string describe_xattrs(const Path& path);
 
 /// A description of each path in a tree.
