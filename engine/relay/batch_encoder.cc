@@ -71,6 +71,13 @@ void write_attributes(const Change& change, ObjectWriter& object) {
   object.raw("xattrs", xattrs.finish());
 }
 
+std::string encode_source(const Value& value) {
+  ObjectWriter object;
+  write_value(value, {}, object);
+  if (value.plain_size) object.number("plain_size", *value.plain_size);
+  return object.finish();
+}
+
 void write_encryption(const Change& change, ObjectWriter& object) {
   ObjectWriter encryption;
   if (change.key.is_sealed()) encryption.text("name", to_base64(change.key.name_box()));
@@ -98,6 +105,7 @@ std::string encode(const Change& change, const std::map<ObjectId, Bytes>& conten
   if (change.value) write_value(*change.value, contents, object);
   if (change.append) object.bytes("append", *change.append);
   if (change.renamed_from) object.text("renamed_from", change.renamed_from->text());
+  if (change.made_from) object.raw("made_from", encode_source(*change.made_from));
   if (change.derived) object.raw("derived", "true");
   write_attributes(change, object);
   write_encryption(change, object);
@@ -124,7 +132,7 @@ std::string encode_write(const RelayedWrite& write, const std::map<ObjectId, Byt
   write_id(write.id, object);
   if (write.time) object.number("time", unix_milliseconds(*write.time));
   if (write.signature) object.text("signature", to_base64(*write.signature));
-  object.raw("changes", array_of(changes));
+  write.rejection ? object.raw("withdrawn", "true") : object.raw("changes", array_of(changes));
   return object.finish();
 }
 

@@ -33,9 +33,11 @@ class WriteEncoder {
  public:
   WriteEncoder(local::State& state, const Terms& terms) : state_(state), terms_(terms) {}
 
-  std::string encode(const RelayedWrite& write) {
+  std::string encode(RelayedWrite write) {
     std::map<ObjectId, Bytes> contents;
-    for (const Change& change : write.changes) {
+    for (Change& change : write.changes) {
+      // The publisher may never see a value that is still queued.
+      if (change.made_from && !is_published(change.renamed_from, *change.made_from)) change.made_from.reset();
       if (!change.value || carried_.contains(change.value->blob) || is_moved(change)) continue;
       if (std::optional<std::string> bytes = state_.cache.get(*change.value))
         contents[change.value->blob] = std::make_shared<const std::string>(std::move(*bytes));
@@ -48,8 +50,12 @@ class WriteEncoder {
   /// Whether the publisher will find the value under the key's former name.
   bool is_moved(const Change& change) {
     if (!change.renamed_from || change.value->is_encrypted()) return false;
-    const std::optional<Entry> source = state_.index.published(*change.renamed_from);
-    return (source && source->value == change.value) || change.value->size > terms_.value_bytes_max;
+    return is_published(change.renamed_from, *change.value) || change.value->size > terms_.value_bytes_max;
+  }
+
+  bool is_published(const std::optional<Uuid>& uuid, const Value& value) {
+    const std::optional<Entry> entry = uuid ? state_.index.published(*uuid) : std::nullopt;
+    return entry && entry->value == value;
   }
 
   local::State& state_;
@@ -89,9 +95,16 @@ Packed pack_next(local::State& state, crypto::Vault& vault, const Terms& terms, 
     sign_erasure(write, vault);
     std::string encoded = encoder.encode(write);
     bytes += quoted_size(encoded) + 1;
-    if (ends.empty() && (bytes > terms.batch_bytes_max || write.changes.size() > kBatchChangesMax))
-      packed.too_large = write.id;
-    if (packed.too_large || (!ends.empty() && bytes > terms.batch_bytes)) break;
+    const bool is_too_large =
+        ends.empty() && (bytes > terms.batch_bytes_max || write.changes.size() > kBatchChangesMax);
+    if (is_too_large && queue.front().id <= sent_before) {
+      // It may be on its way by another relay, so only the log can say that it won't land.
+      packed.writes.push_back(encode_write({{write.id, {}, kWithdrawal}}, {}));
+      ends.push_back(at);
+      break;
+    }
+    if (is_too_large) packed.too_large = write.id;
+    if (is_too_large || (!ends.empty() && bytes > terms.batch_bytes)) break;
     packed.writes.push_back(std::move(encoded));
     ends.push_back(at);
   }

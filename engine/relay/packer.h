@@ -13,7 +13,7 @@ struct Packed {
   WriteId last_write;
   local::ChangeId last_change = 0;
   bool has_exact_write = false;
-  /// The first write, if it is too large for any batch.
+  /// The first write, if it is too large for any batch, and has never been sent.
   std::optional<WriteId> too_large;
 };
 

@@ -117,6 +117,8 @@ class Planner {
       for (const Change& change : writes[at].changes) touched_[change.key.uuid()].is_rejected = true;
       add(Write{writes[at].id, {}, rejection});
       ++plan_.changes;
+      // Which later writes build on a withdrawn one shows only in the ledger.
+      is_full_ |= writes[at].rejection.has_value();
       start = at + 1;
     }
   }
@@ -157,6 +159,12 @@ class Planner {
     return !source || source->value != change.value;
   }
 
+  [[nodiscard]] bool is_made_from_erased(const Change& change) const {
+    if (!change.made_from) return false;
+    const std::optional<Entry> source = records_.find(source_of(change));
+    return !(source && source->value == change.made_from) && !records_.has_had(source_of(change), *change.made_from);
+  }
+
   /// Whether only the next revision can judge the write, because of what this one does to its keys.
   [[nodiscard]] bool must_wait(const Batch& batch, const Write& write) const {
     return std::ranges::any_of(write.changes, [&](const Change& change) {
@@ -167,11 +175,13 @@ class Planner {
   }
 
   [[nodiscard]] std::optional<std::string> objection(const Parcel& parcel, const RelayedWrite& write) const {
+    if (write.rejection) return write.rejection;
     if (const auto known = parcel.rejections.find(write.id); known != parcel.rejections.end()) return known->second;
     std::map<Uuid, Xattrs> results;
     for (const Change& change : write.changes) {
       if (lacks_value(parcel.batch, change) && !records_.has_had(source_of(change), *change.value))
         return "it names a value that it doesn't carry, and that the record doesn't have";
+      if (is_made_from_erased(change)) return "it renames a value that has been erased";
       const bool is_for_encryption = change.encrypt == true || change.erases_plaintext || change.key.is_sealed() ||
                                      change.value.value_or(Value()).is_encrypted();
       if (is_for_encryption && records_.keys == nullptr) return "it is encrypted, and the store has no password";
