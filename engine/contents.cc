@@ -79,6 +79,7 @@ Edit Contents::arrival(const Record& record, const Key& to, const Patience& pati
   if (!*change.encrypt) return edit;
   // Ciphertext is bound to its key, so it is made anew.
   change.erases_plaintext = record.value.is_plaintext();
+  change.made_from = record.value;
   edit.set_value(read(record, patience));
   return edit;
 }

@@ -21,9 +21,9 @@ void visit_fields(Archive& archive, Object& object) {
                 grown_since, commit, derived, original, encrypted, off, retired_serial);
   } else if constexpr (kIs<Object, Change>) {
     auto& [key, action, base, condition, kind, value, append, mode, mtime, expires, ttl, xattrs, renamed_from, commit,
-           derived, encrypt, off, inherits_off, retired_serial, grown_from, erases_plaintext] = object;
+           derived, encrypt, off, inherits_off, retired_serial, grown_from, erases_plaintext, made_from] = object;
     archive.all(action, base, condition, kind, value, append, mode, mtime, expires, ttl, xattrs, renamed_from, commit,
-                derived, encrypt, off, inherits_off, retired_serial, grown_from, erases_plaintext);
+                derived, encrypt, off, inherits_off, retired_serial, grown_from, erases_plaintext, made_from);
   } else if constexpr (kIs<Object, Base>) {
     auto& [revision, blob, expires, ttl] = object;
     archive.all(revision, blob, expires, ttl);

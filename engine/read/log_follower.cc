@@ -95,7 +95,7 @@ std::set<ObjectId> LogFollower::erased_in_transit(ObjectId tip, const Patience& 
   std::set<ObjectId> blobs;
   for (const local::Queued& rename : state_.outbox.renames()) {
     const std::optional<Entry> source = state_.index.published(*rename.change.renamed_from);
-    if (!source || source->value != rename.change.value) continue;
+    if (!source || source->value != rename.change.made_from.value_or(*rename.change.value)) continue;
     sources.insert(source->key.uuid());
     blobs.insert(source->value.blob);
   }
@@ -105,13 +105,15 @@ std::set<ObjectId> LogFollower::erased_in_transit(ObjectId tip, const Patience& 
   return blobs;
 }
 
-void LogFollower::drop_renames_of(const std::set<ObjectId>& erased) {
+void LogFollower::drop_renames_of(std::set<ObjectId> erased) {
   if (erased.empty()) return;
   for (const local::Queued& rename : state_.outbox.renames()) {
-    const ObjectId& blob = rename.change.value->blob;
+    const ObjectId blob = rename.change.made_from.value_or(*rename.change.value).blob;
     // The source may have it from an earlier rename of ours, which we have only now learnt to have landed.
     const bool is_still_there = Base::of(state_.index.published(*rename.change.renamed_from)).blob == blob;
-    if (erased.contains(blob) && !is_still_there) state_.outbox.drop(rename);
+    if (!erased.contains(blob) || is_still_there) continue;
+    state_.outbox.drop(rename);
+    erased.insert(rename.change.value->blob);  // It may have been renamed again.
   }
 }
 

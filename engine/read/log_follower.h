@@ -49,7 +49,7 @@ class LogFollower {
   /// The published values that queued renames are moving, and that the history at `tip` no longer has.
   std::set<ObjectId> erased_in_transit(ObjectId tip, const Patience& patience);
   /// A rename must not publish again what has been erased.
-  void drop_renames_of(const std::set<ObjectId>& erased);
+  void drop_renames_of(std::set<ObjectId> erased);
   [[nodiscard]] Error lost_log(const std::string& cause) const;
 
   local::State& state_;

@@ -53,6 +53,7 @@ Change merge(Change earlier, Change later) {
     earlier.value = later.value;
     earlier.append = std::move(later.append);
     earlier.commit = later.commit;
+    if (!later.grown_from) earlier.made_from = later.made_from;
     earlier.grown_from = later.grown_from;
   } else if (later.append) {
     earlier.append = std::move(earlier.append).value_or("") + *later.append;

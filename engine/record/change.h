@@ -83,6 +83,8 @@ struct Change {
   std::optional<uint32_t> grown_from;
   /// The key's plaintext versions are to be erased.
   bool erases_plaintext = false;
+  /// The value that `renamed_from` had, if the rename encrypts it anew. Once that is erased, the rename is void.
+  std::optional<Value> made_from;
 
   [[nodiscard]] bool writes_value() const { return value || append; }
   [[nodiscard]] bool writes_plaintext() const { return append || (value && !value->is_encrypted()); }

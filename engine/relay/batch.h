@@ -14,6 +14,10 @@ namespace gitkv::relay {
 constexpr uint64_t kBatchBytesMax = 128 << 20;
 constexpr size_t kBatchChangesMax = 100'000;
 
+/// The `rejection` of a write that its writer takes back.
+constexpr const char* kWithdrawal =
+    "its writer withdrew it, as too large for the relay now in use; make it smaller, or publish in another way";
+
 struct RelayedWrite : Write {
   /// When it was made, by its writer's clock. With one, it may be folded into the writes that follow within a second.
   std::optional<Time> time;

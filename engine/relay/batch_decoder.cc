@@ -106,6 +106,15 @@ Base read_base(const JsonValue& json, const std::string& place) {
           read_day(members), read_ttl(members, {})};
 }
 
+Value read_source(const JsonValue& json, const std::string& place) {
+  const Members members(json, place + ", made_from", {"blob", "size", "plain_size"});
+  Value value{read_blob(members).value_or(ObjectId()),
+              static_cast<uint64_t>(members.number("size", 0, kStoredBytesMax).value_or(0))};
+  if (const auto size = members.number("plain_size", 0, kValueBytesMax))
+    value.plain_size = static_cast<uint32_t>(*size);
+  return value;
+}
+
 void read_value(const Members& members, Change& change, Batch& batch) {
   std::optional<std::string> bytes = members.bytes("value");
   const std::optional<ObjectId> blob = read_blob(members);
@@ -201,11 +210,12 @@ Change read_change(const JsonValue& json, const std::string& place, Batch& batch
   const Members members(json, place,
                         {"key",           "key_text",     "action",  "if",   "value",   "value_base64", "append",
                          "append_base64", "ttl",          "expires", "kind", "mode",    "mtime",        "xattrs",
-                         "base",          "renamed_from", "blob",    "size", "derived", "encryption"});
+                         "base",          "renamed_from", "blob",    "size", "derived", "encryption",   "made_from"});
   Change change(read_key(members), read_action(members));
   change.condition = read_condition(members);
   if (const JsonValue* base = members.find("base")) change.base = read_base(*base, place);
   change.renamed_from = members.parsed("renamed_from", "a UUID", Uuid::parse);
+  if (const JsonValue* source = members.find("made_from")) change.made_from = read_source(*source, place);
   read_value(members, change, batch);
   read_attributes(members, change);
   change.derived = members.flag("derived").value_or(false);
@@ -221,13 +231,19 @@ void read_writes(const Members& top, Batch& batch) {
   size_t changes = 0;
   for (const JsonValue& json : top.list("writes")) {
     const Members members(json, fmt::format("write {}", batch.writes.size() + 1),
-                          {"writer", "sequence", "time", "signature", "changes"});
+                          {"writer", "sequence", "time", "signature", "changes", "withdrawn"});
     RelayedWrite write{{read_id(members, default_writer), {}}};
     if (write.id.sequence <= std::exchange(last_sequence[write.id.writer], write.id.sequence))
       throw members.wants("sequence", "greater than that of the writer's write before it");
     if (const auto time = members.number("time", 0, unix_milliseconds(Time::max()) - 1))
       write.time = from_unix_milliseconds(*time);
     write.signature = members.parsed("signature", "base64", parse_box);
+    if (members.flag("withdrawn") == true) {
+      if (members.find("changes") != nullptr) throw members.fault("a withdrawn write has no changes");
+      write.rejection = kWithdrawal;
+      batch.writes.push_back(std::move(write));
+      continue;
+    }
     if ((changes += members.list("changes").size()) > kBatchChangesMax)
       throw Error(Fault::too_large, fmt::format("the batch has over {} changes; split it", kBatchChangesMax));
     for (const JsonValue& change : members.list("changes")) {

@@ -78,12 +78,14 @@ TEST_CASE("a change comes out of a batch as it went in") {
   full.value->plain_size = 1;
   full.off = Signature{3, bytes};
   full.grown_from = 1;
+  full.made_from = Value::of("old");
+  full.made_from->plain_size = 2;
   full.retired_serial = UINT64_MAX;
   full.encrypt = full.inherits_off = full.derived = full.erases_plaintext = true;
   // This stops compiling when Change gains a field, which a batch must then carry too.
   [[maybe_unused]] const auto& [key_, action, base, condition, kind, value, append_, mode, mtime, expires, ttl, xattrs,
                                 renamed_from, commit, derived, encrypt, off, inherits_off, retired_serial, grown_from,
-                                erases_plaintext] = full;
+                                erases_plaintext, made_from] = full;
   Change directory(Key::directory("a/b"));
   directory.ttl.emplace(0s);
   Change check(Key::from_json("[1.5,null]"), Change::Action::check);
@@ -203,6 +205,19 @@ TEST_CASE("a write that names a value the store lacks is rejected, with what bui
   CHECK(model.text_of("other") == "2");
   CHECK_FALSE(model.find(key("k").uuid()));
   CHECK_FALSE(model.ledger.is_done({"a-writer", 3}));
+}
+
+TEST_CASE("a write lands or is withdrawn, whichever comes first, and what builds on a withdrawn one is held back") {
+  const auto writes = parcel_of(R"({"writer":"a-writer","writes":[{"sequence":1,"changes":[{"key":"k","value":"1"}]},
+                                  {"sequence":2,"changes":[{"key":"k","append":"2","base":{}}]}]})");
+  const auto withdrawal = parcel_of(encode_batch({}, {encode_write({{{"a-writer", 1}, {}, kWithdrawal}}, {})}));
+  const bool is_in_time = GENERATE(true, false);
+  const Parcels parcels = is_in_time ? Parcels{withdrawal, writes} : Parcels{writes, withdrawal};
+  Model model;
+  CHECK(model.publish(parcels) == (is_in_time ? 1 : 2));
+  CHECK(model.publish(parcels) == 0);
+  CHECK(model.ledger.rejection({"a-writer", 1}).has_value() == is_in_time);
+  CHECK(model.find(key("k").uuid()).has_value() != is_in_time);
 }
 
 TEST_CASE("xattrs can't be piled on a key past their limit") {
