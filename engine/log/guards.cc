@@ -33,6 +33,14 @@ void require_thawed(const Head& head) {
   if (const std::optional<std::string> notice = freeze_notice(head)) throw Error(Fault::unreachable, *notice);
 }
 
+void require_not_replaced(const Head& shown, const Head& known) {
+  if (shown.store != known.store || shown.revision >= known.revision ||
+      !shown.frozen.value_or("").starts_with(kRotationOpening))
+    return;
+  throw Error(Fault::unreachable,
+              "the store's address still leads to the repository that a rotation has replaced; try again later");
+}
+
 void require_no_arrival(const git::Refs& refs, const Address& address) {
   if (refs.contains(kLogRef) || refs.empty() || !refs.rbegin()->first.starts_with(kArrivalRefPrefix)) return;
   throw Error(Fault::unreachable, "a store is being copied to " + printable(address.text) +

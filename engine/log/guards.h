@@ -9,6 +9,8 @@ namespace gitkv::log {
 
 /// A repository has one of these while a store is being copied into it. It is a tag, lest it become the default branch.
 constexpr const char* kArrivalRefPrefix = "refs/tags/gitkv-arriving-";
+/// How a rotation's reason for a freeze starts.
+constexpr std::string_view kRotationOpening = "rotation ";
 
 /// These keep a log that was repaired, until a revision erases something.
 constexpr const char* kDamagedRefPrefix = "refs/heads/gitkv-damaged-";
@@ -25,6 +27,9 @@ void reading_log(const std::function<void()>& read);
 std::optional<std::string> freeze_notice(const Head& head);
 /// Throws that as Fault::unreachable.
 void require_thawed(const Head& head);
+/// Throws Fault::unreachable if `shown` is from a rotation that we know to have ended. That is no rewound log: for a
+/// while after the swap, a host may answer from the old repository.
+void require_not_replaced(const Head& shown, const Head& known);
 
 /// Throws Fault::unreachable if `refs` show a store that is still being copied.
 void require_no_arrival(const git::Refs& refs, const Address& address);

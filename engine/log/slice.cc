@@ -51,6 +51,7 @@ void Slice::continue_from(git::Fetcher& remote, ObjectId tip, const Position& kn
   if (tip_.head.store != known.head.store) {
     throw Diverged("the repository now holds another store than the one that this machine knows");
   }
+  require_not_replaced(tip_.head, known.head);
   if (tip_.head.revision <= after_) throw rewound(known);
   const bool same_epoch = tip_.head.epoch == known.head.epoch;
   if (!same_epoch) after_ = {};

@@ -25,10 +25,11 @@ uint64_t weight_of(std::span<const Object> objects) {
 
 }  // namespace
 
-Destination::Destination(const Address& address, const std::string& move, Source& source)
+Destination::Destination(const Address& address, const std::string& move, Source& source, bool is_ours)
     : remote_(address, source.parts.state.directory.path()),
       source_(source),
       marker_(log::kArrivalRefPrefix + move),
+      is_ours_(is_ours),
       pacer_(source.parts.state.notes, publish::HostLimits::of(address).push_interval),
       ref_limit_(publish::HostLimits::of(address).refs_per_push),
       byte_limit_(kPushBytesMax) {}
@@ -89,6 +90,9 @@ std::vector<git::RefUpdate> Destination::differences(const git::Refs& actual, co
                                                      const Patience& patience) {
   std::vector<git::RefUpdate> updates;
   git::add_updates(actual, snapshot.refs, updates);
+  std::erase_if(updates, [&](const git::RefUpdate& update) {
+    return !is_ours_ && !update.to && !RecordRef::parse(update.name) && !update.name.starts_with(log::kLogRef);
+  });
   git::Refs replaced;
   for (const git::RefUpdate& update : updates) {
     if (update.from) replaced.emplace(update.name, update.from);
@@ -97,8 +101,12 @@ std::vector<git::RefUpdate> Destination::differences(const git::Refs& actual, co
   for (const auto& [name, id] : strangers) {
     // A record can't be left there either: it may be one that has been purged since.
     if (!snapshot.refs.contains(name) && !RecordRef::parse(name)) continue;
+    const char* remedy = RecordRef::parse(name)
+                             ? ". If it is a version that the store has erased since, start afresh with a new "
+                               "repository; if somebody's change, make that in the store too, or delete the ref"
+                             : "; to go on, push that to the store, or delete the ref";
     throw Error(Fault::exists, printable(remote_.address().text) + " has " + printable(name) + " at " + id.hex() +
-                                   ", which the store lacks; to go on, push that to the store, or delete the ref");
+                                   ", which the store lacks" + remedy);
   }
   std::erase_if(updates, [&](const git::RefUpdate& update) {
     return update.name == log::kLogRef || strangers.contains(update.name);

@@ -15,8 +15,9 @@ namespace gitkv::move {
 /// Each method goes by what the repository has, so it can be run again after any failure.
 class Destination {
  public:
-  /// `move` names the marker. Only a run that gives the same name can go on with this one.
-  Destination(const Address& address, const std::string& move, Source& source);
+  /// `move` names the marker. Only a run that gives the same name can go on with this one. Unless the repository
+  /// `is_ours` alone, a branch or tag that the store lacks may be somebody's, and stays.
+  Destination(const Address& address, const std::string& move, Source& source, bool is_ours = false);
 
   [[nodiscard]] git::Remote& remote() { return remote_; }
   [[nodiscard]] const std::string& marker() const { return marker_; }
@@ -60,6 +61,7 @@ class Destination {
   git::Remote remote_;
   Source& source_;
   const std::string marker_;
+  const bool is_ours_;
   publish::Pacer pacer_;
   publish::BatchSizer ref_limit_;
   publish::BatchSizer byte_limit_;

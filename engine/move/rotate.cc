@@ -95,7 +95,7 @@ class Rotation {
     try {
       renamed.unmark(patience_);
     } catch (const Error&) {
-      // It does no harm beside a log, and the next rotation leaves it behind.
+      // An erasure moves it along, and the next rotation leaves it behind.
     }
     return leftover;
   }
@@ -125,7 +125,7 @@ class Rotation {
   [[nodiscard]] std::string full_name(const std::string& name) const { return hosting_.sibling(name).full_name(); }
 
   Destination destination(const std::string& name) {
-    return {hosting_.sibling(name).address(), kMoveName + stage_->tag, source_};
+    return {hosting_.sibling(name).address(), kMoveName + stage_->tag, source_, true};
   }
 
   /// What the repository with these facts and refs has, and its copy would lack.

@@ -122,6 +122,12 @@ Refused Committer::commit(const read::Seen& seen, const Proposal& proposal, cons
     if (is_void || name == staging_ref()) updates.push_back({name, id, {}});
   }
 
+  if (!proposal.erasure.is_empty()) {
+    // A move that was cut short has left its marker on the log as it was then.
+    for (const auto& [name, id] : remote_.list_refs({log::kArrivalRefPrefix}, patience))
+      updates.push_back({name, id, next.commit});
+  }
+
   if (Refused refused = push(updates, pack.finish(), patience)) return refused;
   follower_.adopt(next, applied, proposal.erasure, proposal.last_change);
   announcer_.announce(next.head);
@@ -213,18 +219,19 @@ void Committer::push_readme(const Patience& patience) {
   push({{"refs/heads/main", {}, commit}}, pack.finish(), patience);
 }
 
-RecordRefs list_record_refs(git::Remote& remote, const std::optional<std::set<Uuid>>& records,
-                            const Patience& patience) {
+RecordRefs list_record_refs(git::Remote& remote, const std::optional<std::set<Uuid>>& records, const Patience& patience,
+                            ObjectId* log_tip) {
   constexpr size_t kNamedRecordsMax = 100;  // A server matches each ref against each prefix.
   if (records && records->empty()) return {};
   std::vector<std::string> prefixes{"refs/heads/", "refs/tags/"};
   if (records && records->size() <= kNamedRecordsMax) {
-    prefixes.clear();
+    prefixes = {log::kLogRef};
     for (const Uuid& uuid : *records) prefixes.insert(prefixes.end(), {branch_name(uuid), tag_prefix(uuid)});
   }
   RecordRefs refs;
   for (git::Refs listed = remote.list_refs(prefixes, patience); !listed.empty();) {
     auto ref = listed.extract(listed.begin());
+    if (log_tip != nullptr && ref.key() == log::kLogRef) *log_tip = ref.mapped();
     const std::optional<RecordRef> parsed = RecordRef::parse(ref.key());
     if (parsed && (!records || records->contains(parsed->uuid))) refs[parsed->uuid].insert(std::move(ref));
   }

@@ -15,9 +15,10 @@ namespace gitkv::publish {
 
 /// The refs that records have in the repository, which may not be those that the log says.
 using RecordRefs = std::map<Uuid, git::Refs>;
-/// The refs of `records`; of all that are shaped like a record's, without an argument.
-RecordRefs list_record_refs(git::Remote& remote, const std::optional<std::set<Uuid>>& records,
-                            const Patience& patience);
+/// The refs of `records`; of all that are shaped like a record's, without an argument. `log_tip` gets the log's ref
+/// from the same answer: a host may give one from a replica that lags, or from the repository that a rotation replaced.
+RecordRefs list_record_refs(git::Remote& remote, const std::optional<std::set<Uuid>>& records, const Patience& patience,
+                            ObjectId* log_tip = nullptr);
 
 /// What one revision is to hold.
 struct Proposal {

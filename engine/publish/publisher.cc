@@ -222,13 +222,16 @@ bool Publisher::take_in(const std::set<Uuid>& records, const Patience& patience)
     if (!keeps_record_refs(seen)) break;
     // Our own revisions touch no other chunk's refs, so one listing serves until somebody else writes.
     if (!listed || listed_at != seen.tip->commit)
-      listed = committer_.list_record_refs({{next, records.end()}}, patience);
-    listed_at = seen.tip->commit;
+      listed = publish::list_record_refs(remote_, {{next, records.end()}}, patience, &(listed_at = {}));
     std::set<Uuid> chunk;
     auto end = next;
     while (end != records.end() && chunk.size() < chunk_size) chunk.insert(*end++);
 
     const Proposal proposal = hand_edits_.propose(chunk, *listed, patience);
+    if (!proposal.actual_refs.empty() && listed_at != seen.tip->commit) {
+      patience.sleep(20ms);
+      continue;
+    }
     const Refused refused = proposal.actual_refs.empty() ? std::nullopt : committer_.commit(seen, proposal, patience);
     found |= !proposal.actual_refs.empty();
     if (!refused) {
@@ -280,9 +283,11 @@ void Publisher::take_in_hand_edits(const Patience& patience) {
 void Publisher::show_hand_edits(const Patience& patience) {
   const read::Seen seen = follower_.refresh(patience);
   if (!keeps_record_refs(seen)) return;
-  const RecordRefs listed = committer_.list_record_refs(std::nullopt, patience);
+  ObjectId listed_at;
+  const RecordRefs listed = publish::list_record_refs(remote_, std::nullopt, patience, &listed_at);
   // With a push under way, the refs prove nothing; and its writer will log them.
-  if (!seen.is_settled() || follower_.list_log_refs(patience) != seen.refs) return;
+  if (!seen.is_settled() || listed_at != seen.ref(log::kLogRef) || follower_.list_log_refs(patience) != seen.refs)
+    return;
   const Proposal proposal = hand_edits_.propose(hand_edits_.suspects(listed), listed, patience);
   const log::Applied applied = committer_.preview(proposal.writes, patience);
   state_.database.transact([&] {

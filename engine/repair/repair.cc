@@ -190,11 +190,13 @@ Repaired repair_log(const Address& address, const Path& state_root, const Option
   git::Remote remote(address, state.directory.path());
   log::require_no_arrival(remote.list_refs({log::kLogRef, log::kArrivalRefPrefix}, patience), address);
   Survey survey(state, remote, patience);
+  const std::optional<log::Position> known = state.index.position();
+  if (known && survey.head) log::require_not_replaced(*survey.head, known->head);
   if (survey.is_foreign) require_joinable(survey, state, options);
   const std::optional<Rebuilt> rebuilt = rebuild(survey, state, remote, options.is_dry, patience);
 
   // Also where this machine has followed a head that was wrong, and so would take the new log for a rewound one.
-  const std::optional<log::Position> known = state.index.position();
+
   if (!options.is_dry && (survey.is_foreign || (rebuilt && known && known->head.revision >= rebuilt->revision))) {
     state.database.transact([&] {
       state.index.forget_log();

@@ -234,3 +234,18 @@ is_copied_to() {
     is "$(refs_in "$STORE")" "$before"
   done
 }
+
+@test "a resumed copy keeps a branch and a tag that were made there from what it had sent" {
+  serve_github
+  on m init
+  on m put greeting hello
+  export GITKV_TOKEN=admin-token
+  copy=$(github_path ann/copy)
+  held '^4 ' copy gh:ann/copy
+  kill_held
+  git -C "$copy" branch feature main
+  git -C "$copy" tag v1 main
+  fresh copy gh:ann/copy
+  git -C "$copy" rev-parse --verify feature
+  git -C "$copy" rev-parse --verify v1
+}

@@ -283,3 +283,42 @@ lag() { github_fault "$1" "{reroute: [\"/store.git\", \"/$(basename "$(old_repos
   done
   repo_is_sound
 }
+
+@test "the marker that a killed rotation leaves keeps nothing that is purged later" {
+  on m put telling-name v
+  held "$THAWED" rotate
+  kill_held
+  on m rm telling-name
+  on m purge telling-name
+  has "$(in_repo tag)" gitkv-arriving
+  git clone -q --no-local --mirror "$REPO" clone.git
+  run -1 grep -a telling-name <(git -C clone.git cat-file --batch-all-objects --batch)
+}
+
+@test "an answer from the old repository after the thaw is no rewound log, and no reason to repair" {
+  held "$THAWED" rotate
+  on m put after thaw
+  before=$(refs_in "$(old_repository)")
+  lag git
+  run -4 on m put later x --timeout 2s
+  has "$output" "that a rotation has replaced"
+  run -3 on m repair
+  has "$output" "that a rotation has replaced"
+  is "$(refs_in "$(old_repository)")" "$before"
+  github_fault git
+  on m sync
+  is "$(fresh get after) $(fresh get later)" "thaw x"
+  release
+}
+
+@test "records that are listed by the old repository are no change by hand" {
+  as_admin fresh rotate
+  on m put after thaw
+  on m put greeting newer
+  tip=$(in_repo rev-parse gitkv)
+  github_fault fetch "{reroute: [\"/store.git\", \"/$(basename "$(old_repository)")\"], only: \"ref-prefix refs/tags/\"}"
+  run ! on m sync --timeout 2s
+  is "$(in_repo rev-parse gitkv)" "$tip"
+  github_fault fetch
+  on m sync
+}

@@ -7,7 +7,8 @@
 //   slow: MS, share: 0.05 a further delay, for that share of the requests, chosen by a seeded hash
 //   status: N             every answer; with `headers` and `body`, if given
 //   redirect: URL         every request is sent on there
-//   reroute: [FROM, TO]   in the path of each request, as by a server that hasn't heard of a rename
+//   reroute: [FROM, TO]   in the path of each request, as by a server that hasn't heard of a rename;
+//                         with `only: TEXT`, of those whose body has that
 //   limit: N, window: S   requests past N in S seconds (60) are refused, each service in its own way
 //   lose_reply: true      the request is carried out, and then the connection dropped
 //   corrupt: true         a bit of each answer is flipped
@@ -63,7 +64,7 @@ export async function withFaults(service, request, serve) {
   if (delay) await sleep(delay);
   if (faults.status) return text(faults.status, faults.body ?? '', faults.headers);
   if (faults.redirect) return text(307, '', { location: faults.redirect + request.path });
-  if (faults.reroute) request.path = request.path.replace(...faults.reroute);
+  if (faults.reroute && request.body.includes(faults.only ?? '')) request.path = request.path.replace(...faults.reroute);
   const isAdvertisement = service === 'push' && request.method !== 'POST';
   const reply = (faults.limit !== undefined && !isAdvertisement && refusalPast(faults, service)) || (await serve());
   if (faults.lose_reply && !isAdvertisement) return undefined;
