@@ -10,7 +10,7 @@ value_files() { find state-m/ -path '*/values/*' -type f | wc -l; }
 @test "a large write that was acknowledged survives a power cut at any point" {
   use_disk
   on m init
-  large one >one
+  large 1 >one
   touch control/record
   : >control/ledger
   plug_disk
@@ -30,7 +30,7 @@ value_files() { find state-m/ -path '*/values/*' -type f | wc -l; }
 @test "a damaged file is fetched again, and is never taken for a new write's value" {
   serve_http
   on m init
-  large one >one
+  large 1 >one
   on m put a <one
   spoil() { echo spoilt | dd of="$(echo state-m/*/values/*)" conv=notrunc status=none; }
   spoil

@@ -59,8 +59,10 @@ measure() {
 }
 
 people=$(scaled 100 2)
-for _ in $(rounds 3); do measure small "$people"; done
-measure large $((10 * people))
+for _ in $(rounds 3); do
+  measure small "$people"
+  measure large $((10 * people))
+done
 
 documents=$(grouped $((112 * people))) posts=$(grouped $((10 * people)))
 for work in load rename; do sample "growth-$work" "$(calculate "$(median "$work-large") / $(median "$work-small")")"; done
