@@ -13,8 +13,12 @@ else()
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
 add_compile_options(${sanitize} -fno-omit-frame-pointer)
+set(sanitizer_link_options ${sanitize})
 # As shared libraries, GCC's runtimes must be loaded before libfaketime, and UBSan's ignores log_path.
-add_link_options(${sanitize} "$<$<CXX_COMPILER_ID:GNU>:${static_runtime}>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND sanitizer_link_options ${static_runtime})
+endif()
+add_link_options(${sanitizer_link_options})
 
 add_library(sanitizer-options OBJECT ${CMAKE_CURRENT_LIST_DIR}/options.cc)
 target_compile_definitions(sanitizer-options PRIVATE GITKV_REPORTS="${reports}")

@@ -12,7 +12,8 @@ set_target_properties(library PROPERTIES OUTPUT_NAME gitkv EXPORT_NAME gitkv LIN
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(library PRIVATE engine)
 # A thread that waits for an abandoned git may outlive a dlclose.
-target_link_options(library PRIVATE LINKER:--version-script=${exports},-z,nodelete)
+target_link_options(library PRIVATE LINKER:--version-script=${exports},-z,nodelete
+                            INTERFACE ${sanitizer_link_options})
 target_compile_features(library INTERFACE cxx_std_20)
 target_include_directories(library INTERFACE $<BUILD_INTERFACE:${headers}>)
 
