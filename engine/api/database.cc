@@ -133,7 +133,14 @@ void Database::transact(const std::function<void(Transaction&)>& body) {
     std::optional<Attempt> attempt;
     const auto plan = [&] {
       for (;; patience.check()) {
-        body(attempt.emplace(state_->store, patience));
+        try {
+          body(attempt.emplace(state_->store, patience));
+        } catch (...) {
+          // It may have been upset by a state that never was.
+          if (attempt->is_consistent()) throw;
+          continue;
+        }
+
         if (attempt->is_consistent()) return attempt->edits();
       }
     };

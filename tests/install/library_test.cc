@@ -171,6 +171,12 @@ TEST_CASE_METHOD(Place, "a transaction that only reads sees one moment") {
     seen += t.get("b").value();
   });
   CHECK(seen == "22");
+
+  m.transact([&](Transaction& t) {
+    const std::string first = t.get("a").value();
+    if (first == "2") set_both("3");
+    if (t.get("b") != first) throw std::logic_error("they never differ");
+  });
 }
 
 TEST_CASE_METHOD(Place, "threads and machines lose no step") {

@@ -98,7 +98,7 @@ class Database {
     bool is_removal = false;
   };
   /// Passes on each change to a key that starts with `prefix`, in order and with no gaps, until `stop` is requested. It
-  /// starts after the revision `since`, or else now, and waits out any outage.
+  /// starts after the revision `since`, or else now, and once started waits out any outage.
   void watch(std::string_view prefix, const std::function<void(const Event&)>& deliver, const std::stop_token& stop,
              std::optional<uint64_t> since = std::nullopt) const;
 
