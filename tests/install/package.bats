@@ -31,8 +31,8 @@ run_unit() {
   as ann gitkv mount kv
   as ann sh -c 'echo hi >kv/greeting'
   as ann gitkv unmount kv
-  as root sh -c 'mkdir kv && mount -t gitkv /mnt/root/store.git kv'
-  is_mounted /mnt/root/kv
+  as root sh -c 'mkdir own && mount -t gitkv /mnt/root/store.git own'
+  is_mounted /mnt/root/own
   is "$(as ann gitkv get greeting)" hi
 }
 
@@ -53,7 +53,7 @@ words() { tr -s ' ' '\n' | sed '/^$/d' | sort -u; }
   local -a units=(gitkv-{publisher,reactor,gc}@kv.service gitkv-gc@kv.timer)
   run -0 as root systemd-analyze verify "${units[@]}"
   is "$output" ''
-  run -0 as ann XDG_RUNTIME_DIR=/mnt/ann systemd-analyze --user verify "${units[@]}" gitkv-mount@kv.service
+  run -0 as ann HOME=/mnt/ann XDG_RUNTIME_DIR=/mnt/ann systemd-analyze --user verify "${units[@]}" gitkv-mount@kv.service
   is "$output" ''
 }
 
@@ -76,7 +76,7 @@ END
 completed() { as ann HOME=/mnt/ann PATH=/usr/bin zsh -s "$@" <"$BATS_TEST_DIRNAME/press_tab.zsh"; }
 
 @test "bash and zsh complete commands, options, settings, paths and keys" {
-  as ann sh -e <<'END'
+  as ann HOME=/mnt/ann sh -e <<'END'
 mkdir folder && touch rules.json && gitkv init && gitkv init other.git
 for key in users/ann users/bob 'x $(date) y' time:12; do gitkv put "$key" 1; done
 gitkv -s other.git put elsewhere 1

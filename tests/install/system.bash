@@ -1,11 +1,11 @@
 # A system of the test's own, with gitkv installed: new mount and process namespaces, in which /usr and /etc have the
 # test's files laid over them. The machine's are never written. The homes of root and ann are home/root and home/ann.
 #
-# Only root can become ann. Run by anyone else, the tests act as the root of a user namespace throughout.
+# Only root can become ann. Run by anyone else, both are the root of a user namespace, with one home.
 
 load ../support/common
 
-BUILD=${GITKV_BUILD:-$BATS_TEST_DIRNAME/../../build}
+export BUILD=${GITKV_BUILD:-$BATS_TEST_DIRNAME/../../build}
 
 # start_system ROOT: with ROOT/usr over /usr.
 start_system() {
@@ -29,6 +29,7 @@ start_system() {
     mount -t overlay -o "lowerdir=$1/usr:/usr" none /usr
     mount -t overlay -o lowerdir=etc:/etc none /etc
     mount --bind home /mnt
+    [ "$2" = 0 ] || mount --bind /mnt/root /mnt/ann
     : >ready
     exec sleep 900' - "$1" "$EUID"
   SYSTEM=$!
