@@ -1,11 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(gitkv VERSION 0.1.0 LANGUAGES CXX)
 
-set(installs ON)
-if(CMAKE_CXX_FLAGS MATCHES include)
-  set(installs OFF)
-endif()
-option(GITKV_INSTALL "Build libgitkv, the man pages and all else that is installed" ${installs})
+option(GITKV_INSTALL "Build libgitkv, the man pages and all else that is installed" ON)
 option(GITKV_TESTS "Build the tests and their helpers" OFF)
 option(GITKV_WERROR "Treat warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
