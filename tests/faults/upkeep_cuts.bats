@@ -153,14 +153,14 @@ is_whole() {
 @test "a rotation on GitHub, at the machine that runs it" {
   rm state-m
   ln -s disk/state state-r
-  serve_github
-  on n init
-  on n put kept newer
   goes_on() {
-    rm -rf control gate && mkdir control
+    rm -rf control gate github state-n disk
+    mkdir -p control disk/state
+    serve_github
+    on n init
+    on n put kept newer
     plug_disk
-    held "^$1 " rotate --delete-old
-    kill_held
+    if held "^$1 " rotate --delete-old; then kill_held; else wait "$HELD"; fi
     unplug_disk
     restore control/cuts/last/disk
     STORE=gh:ann/store as_admin on r rotate --delete-old
@@ -170,6 +170,7 @@ is_whole() {
     branches_match_log
     repo_is_sound
   }
+  # The last of these are past its end.
   mapfile -t steps < <(seq 2 18)
   FAULT_SEED=${FAULT_SEED:-6} sweep 1 goes_on "${steps[@]}"
 }
