@@ -97,16 +97,16 @@ END
 
 @test "the SIGTERM that systemd sends after umount doesn't cut the last push short" {
   serve_http
-  mount_on m
-  local daemon
-  daemon=$(daemon_of m)
+  background gitkv mount -f "$STORE" m
+  local daemon=$!
+  eventually test -e m/.status
   touch host/stall-push
   echo hi >m/greeting
   fusermount3 -u m
   eventually has_stopped_serving "$daemon"
   kill "$daemon"
   rm host/stall-push
-  eventually has_ended "$daemon"
+  wait "$daemon"
   is "$(fresh get greeting)" hi
 }
 # It no longer catches SIGINT.
