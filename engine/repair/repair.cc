@@ -114,8 +114,11 @@ std::vector<git::RefUpdate> replacement(const Survey& survey, const log::Positio
 void push(git::Remote& remote, const std::vector<git::RefUpdate>& updates, git::PackWriter& pack,
           const Patience& patience) {
   if (const std::optional<std::string> refusal = remote.push(updates, pack.finish(), patience)) {
-    throw Error(Fault::refused, "the repository refuses the repair: " + *refusal +
-                                    "; if another machine wrote meanwhile, run it again");
+    const char* remedy =
+        contains(*refusal, "bad object")
+            ? "git takes no push while a ref names a lost commit, so delete that ref there with `git update-ref -d`"
+            : "if another machine wrote meanwhile, run it again";
+    throw Error(Fault::refused, "the repository refuses the repair: " + *refusal + "; " + remedy);
   }
 }
 

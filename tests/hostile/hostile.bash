@@ -61,7 +61,7 @@ next_head() {
 add_revision() { move_log "$(commit_of "$(in_repo rev-parse gitkv)" head.json "$1" ${2:+changes.tsv "$2"})"; }
 # add_entries: makes the next revision of the lines of standard input, which it numbers.
 add_entries() {
-  add_revision "$(next_head)" "$(awk -F '\t' -v OFS='\t' -v revision=$(($(revision) + 1)) '{ $2 = revision; $3 = NR - 1; print }' | blob)"
+  add_revision "$(next_head .)" "$(awk -F '\t' -v OFS='\t' -v revision=$(($(revision) + 1)) '{ $2 = revision; $3 = NR - 1; print }' | blob)"
 }
 
 uuid_of() {

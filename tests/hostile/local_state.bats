@@ -45,6 +45,13 @@ published() { fresh export | jq -r '.key + "=" + .value' | paste -sd ' '; }
   is "$(published)" "first=one last=two published=value"
 }
 
+@test "a queued value that has rotted is reported, and holds up no other" {
+  sql "UPDATE cached SET bytes = x'00' WHERE bytes = CAST('one' AS BLOB)"
+  refuses "its value is damaged" on m sync
+  has "$output" first
+  is "$(published)" "last=two moved=value"
+}
+
 @test "a database that is garbage, empty or gone never passes for a new one" {
   for harm in "repeated 9999 x >$DATABASE" ": >$DATABASE" "rm $DATABASE"; do
     on m put queued x --no-wait

@@ -86,6 +86,8 @@ add_manifest() {
   is_refused "attributes are too large"
   record '"k"' file v '{"xattrs": {"security.capability": "AAAA"}}' | add_entries
   is_refused "bad xattr name"
+  record '"k"' file v '{"expires": 1e308}' | add_entries
+  is_refused "must be number"
   entry '"k"' file 999999999999 "$SOUND" | add_entries
   is_refused "contradict each other"
   entry '"../up"/' directory 0 - | add_entries

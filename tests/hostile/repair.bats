@@ -95,7 +95,7 @@ spoil_tip() { move_log "$(commit_of "$(in_repo rev-parse gitkv)" head.json "$(bl
   is_as_before on m
   repo_is_sound
 
-  STORE=$HOME/bare.git
+  export STORE=$HOME/bare.git
   has "$(fresh repair)" "Lost: the settings"
   is "$(fresh export | jq -c '[.value, .expires]' | paste -sd '')" '["one","2190-01-01"]["second",null]["dir/file",null]["seven",null]'
 }
@@ -147,6 +147,16 @@ spoil_tip() { move_log "$(commit_of "$(in_repo rev-parse gitkv)" head.json "$(bl
   fresh rm later
   is_as_before fresh
   is "$(fresh log k | wc -l)" 2
+}
+
+@test "a log whose tip is lost is rebuilt by a machine that had read it" {
+  fill
+  lose_objects gitkv
+  refuses "gitkv repair" fresh ls
+  refuses "git update-ref -d" on m repair
+  delete_branches gitkv gitkv-applied
+  on m repair
+  is_as_before fresh
 }
 
 @test "a lost digest, which only a writer would miss, is found" {
