@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/record/json_value.h"
 #include "engine/repair/local_state.h"
 #include "mount-tools/invocation.h"
 #include "mount-tools/output.h"
