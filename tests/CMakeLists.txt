@@ -6,6 +6,10 @@ add_subdirectory(serve)
 add_subdirectory(support)
 add_subdirectory(unit)
 
+# fuzz/run builds them; this is for the linter.
+add_library(fuzz-targets OBJECT EXCLUDE_FROM_ALL)
+glob_sources(fuzz-targets fuzz/*.cc)
+
 add_test(NAME unit COMMAND unit-tests)
 
 # Each file is one test to ctest. The programs that the tests run are found in the build directory.

@@ -3,13 +3,27 @@
 
 namespace gitkv {
 
+namespace {
+
+/// Numbers other than integers become null. The library would cast one to the integer that is asked for, which is
+/// undefined if it doesn't fit.
+void drop_floats(Json& json) {
+  if (json.is_number_float()) json = nullptr;
+  if (!json.is_structured()) return;
+  for (Json& child : json) drop_floats(child);
+}
+
+}  // namespace
+
 Json parse_json(std::string_view text, int depth_max) {
   // Not by the parser's callback, with which a list of objects takes quadratic time.
   constexpr size_t kItemsMax = 1 << 19;
   const JsonShape shape = JsonShape::of(text);
   if (shape.depth > static_cast<size_t>(depth_max)) throw Error(Fault::invalid, "the JSON nests too deeply");
   if (shape.items > kItemsMax) throw Error(Fault::invalid, "the JSON has too many values");
-  return Json::parse(text);
+  Json json = Json::parse(text);
+  drop_floats(json);
+  return json;
 }
 
 void to_json(Json& json, const ObjectId& id) { json = id.hex(); }

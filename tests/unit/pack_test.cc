@@ -129,6 +129,25 @@ TEST_CASE("a pack with any byte changed, or cut anywhere, is refused or holds on
   }
 }
 
+TEST_CASE("a pack is unpacked only within its limits, and while the patience lasts") {
+  const std::string base = versions_of_text(1).front();
+  git::PackWriter writer;
+  writer.blob(base);
+  add_after(writer, base, base + base + base);
+  const std::string pack = writer.finish().bytes;
+  REQUIRE(pack.size() < base.size());
+  const auto scan = [&](git::PackLimits limits, const Patience& patience) {
+    git::PackReader reader({}, limits);
+    reader.append(pack);
+    reader.finish(patience);
+  };
+  CHECK_NOTHROW(scan({3 * base.size(), 5 * base.size()}, {}));
+  CHECK(fails_with("larger than it may be", [&] { scan({.object_bytes = 2 * base.size()}, {}); }));
+  CHECK(fails_with("unpacks to over", [&] { scan({.total_bytes = 3 * base.size()}, {}); }));
+  int looks = 0;
+  CHECK(fails_with("interrupted", [&] { scan({}, Patience([&] { return ++looks > 2; })); }));
+}
+
 TEST_CASE("many refs move as git would move them: all or none, packed or loose") {
   Repository repository;
   git::PackWriter writer;
