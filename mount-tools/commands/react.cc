@@ -56,10 +56,10 @@ void print_advice(const react::Advice& advice, double reads_per_write, bool as_j
                              : advice.rewrites == 0
                                  ? "no copy has had to change"
                                  : fmt::format("it pays from {:.1f} reads a write", advice.break_even());
-  print(fmt::format("{} {}: {}; {}\n  saves {:.1f} lookups a read, with {} bytes in {} copies; costs {} for {}\n",
+  print(fmt::format("{} {}: {}; {}\n  saves {:.1f} lookups a read, with {} bytes in {} {}; costs {} for {}\n",
                     printable(advice.collection), printable(advice.field), embed ? "embed" : "don't embed", reason,
-                    advice.lookups_saved(), advice.bytes, advice.copies, counted(advice.rewrites, "rewrite"),
-                    counted(advice.changes, "change")));
+                    advice.lookups_saved(), advice.bytes, advice.copies, advice.copies == 1 ? "copy" : "copies",
+                    counted(advice.rewrites, "rewrite"), counted(advice.changes, "change")));
 }
 
 void advise(Invocation& invocation, const react::Rules& rules) {
