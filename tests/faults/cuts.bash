@@ -10,8 +10,8 @@ record() {
   echo "# $(wc -l <control/operations) disk operations" >&3
 }
 
-# sweep_cuts SAMPLE_SIZE FUNCTION
-sweep_cuts() { sweep "$@" "${cuts[@]}"; }
+# sweep_cuts SAMPLE_SIZE FUNCTION: a small sample starts half a stride in, since the first cut finds nothing done.
+sweep_cuts() { FAULT_SEED=${FAULT_SEED:-$(($1 < 10 ? ${#cuts[@]} / $1 / 2 : 0))} sweep "$@" "${cuts[@]}"; }
 
 name_operation() { grep "^${1%-*} " control/operations || true; }
 

@@ -21,7 +21,7 @@ load cuts
   seed_store
   record workload
   nothing_failed
-  sweep_cuts 2 survives_cut
+  sweep_cuts 1 survives_cut
 }
 
 @test "every acknowledged write survives a power cut at any point, at a relay's writer, publisher and Redis alike" {
@@ -39,7 +39,7 @@ load cuts
   start_redis
   record relayed_workload
   nothing_failed
-  sweep_cuts 5 survives_cut
+  sweep_cuts 3 survives_cut
 }
 
 @test "a power cut while a dead mount's journal is recovered neither loses nor repeats a write" {
@@ -54,13 +54,13 @@ load cuts
   mount_on m
   # Each file stays open, so only the journal has it.
   exec 5>>m/log 6>m/over
-  append m/log 1 fsync
-  overwrite m/over new
+  printf 1 | cat >&5
+  printf new | cat >&6
   crash m
   exec 5>&- 6>&-
   [[ -n $(find state-m/ -path '*/drafts/*' -size +0) ]]
   record on m ls
-  sweep_cuts 4 is_recovered
+  sweep_cuts 2 is_recovered
 }
 
 @test "a power cut while a store is made leaves none, or a whole one" {

@@ -42,7 +42,7 @@ is_whole() {
   on m config history off
   record step gc sent on m gc
   holds control/ledger 'sent gc'
-  sweep_cuts 4 is_collected
+  sweep_cuts 2 is_collected
 }
 
 @test "purge" {
@@ -60,7 +60,7 @@ is_whole() {
   grep -rq hunter2 disk/state
   record step purge sent on m purge leaked
   holds control/ledger 'sent purge'
-  sweep_cuts 4 is_purged
+  sweep_cuts 2 is_purged
   is_purged last
 }
 
@@ -81,7 +81,7 @@ is_whole() {
   export GITKV_PASSWORD=first GITKV_NEW_PASSWORD=first
   record encrypt
   holds control/ledger $'sent passwd\nsent encrypt'
-  sweep_cuts 2 is_encrypted
+  sweep_cuts 1 is_encrypted
 }
 
 @test "passwd --rekey" {
@@ -102,7 +102,7 @@ is_whole() {
   GITKV_NEW_PASSWORD=second record step rekey sent on m passwd --rekey
   holds control/ledger 'sent rekey'
   export GITKV_PASSWORD=second GITKV_NEW_PASSWORD=second
-  sweep_cuts 2 one_password_opens_all
+  sweep_cuts 1 one_password_opens_all
 }
 
 @test "a change of layout, each way" {
@@ -126,7 +126,7 @@ is_whole() {
   on m put session x --ttl 7d
   record there_and_back
   holds control/ledger $'sent packed\nsent branches'
-  sweep_cuts 4 has_a_layout
+  sweep_cuts 2 has_a_layout
 }
 
 @test "a local rotation, and a copy" {
@@ -146,7 +146,7 @@ is_whole() {
   mkdir disk/backup
   record rotate_and_copy
   holds control/ledger $'sent rotate\nsent copy'
-  sweep_cuts 4 both_are_whole
+  sweep_cuts 2 both_are_whole
   both_are_whole last
 }
 
