@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include <algorithm>
 #include "engine/background.h"
 #include "engine/record/expiry.h"
 #include "engine/sources/stale_view.h"
@@ -197,7 +198,13 @@ void Store::together(const std::function<void()>& work) {
   parts_->state.database.transact(work);
 }
 
-void Store::expect_bulk_work() { parts_->state.database.widen_cache(); }
+void Store::expect_bulk_work(uint64_t new_keys) {
+  // Enough for the indexes. More would only be fresh memory, which is slow to get, for pages that are used once.
+  constexpr uint64_t kIndexBytesPerKey = 160;
+  const std::optional<log::Position> position = parts_->state.index.position();
+  const uint64_t keys = new_keys + (position ? position->head.totals.records : 0);
+  parts_->state.database.set_cache_size(std::clamp<uint64_t>(keys * kIndexBytesPerKey, 40 << 20, 160 << 20));
+}
 
 void Store::flush() {
   parts_->state.drafts.queue();

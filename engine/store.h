@@ -223,7 +223,7 @@ class Store {
   /// Queues all the writes that `work` makes, or none of them; nothing else changes meanwhile.
   void together(const std::function<void()>& work);
   /// Spends up to some 300 MB of memory, from now on, to speed up work on a great many keys.
-  void expect_bulk_work();
+  void expect_bulk_work(uint64_t new_keys = 0);
   /// Makes all that was written survive a power cut.
   void flush();
 

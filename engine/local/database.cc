@@ -217,10 +217,11 @@ uint64_t Database::used_bytes() {
   return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
 }
 
-void Database::widen_cache() {
+void Database::set_cache_size(uint64_t bytes) {
+  const std::string pragma = fmt::format("PRAGMA cache_size = -{}", bytes >> 10);
   for (Connection* connection : {writer_.get(), reader_.get()}) {
     const std::scoped_lock lock(connection->mutex);
-    sqlite3_exec(connection->handle, "PRAGMA cache_size = -160000", nullptr, nullptr, nullptr);
+    sqlite3_exec(connection->handle, pragma.c_str(), nullptr, nullptr, nullptr);
   }
 }
 

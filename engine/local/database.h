@@ -124,8 +124,8 @@ class Database {
   /// Tells one of this process's transactions from the others. Call it in one.
   [[nodiscard]] uint64_t transaction_number() const { return transactions_; }
   [[nodiscard]] uint64_t used_bytes();
-  /// Lets it keep far more pages in memory, for work on a great many rows.
-  void widen_cache();
+  /// Lets each of its two connections keep that much in memory.
+  void set_cache_size(uint64_t bytes);
   /// Gives free pages back to the filesystem, and empties the journal. False if other processes kept it from that.
   bool shrink();
 

@@ -50,9 +50,10 @@ void FetchedRuns::fetch(git::Fetcher& remote, const Patience& patience) {
   if (!files.wants.empty()) pack_ = remote.fetch(files, patience);
 }
 
-void FetchedRuns::for_each_entry(const EntrySink& sink) const {
+void FetchedRuns::for_each_entry(const EntrySink& sink, Revision after) const {
   for (const Manifest& manifest : manifests_) {
-    for (const ObjectId& shard : selected_shards(manifest)) decode_entries(pack_->blob(shard, kShardBytesMax), sink);
+    for (const ObjectId& shard : selected_shards(manifest))
+      decode_entries(pack_->blob(shard, kShardBytesMax), sink, after);
   }
 }
 

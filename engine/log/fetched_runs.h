@@ -33,7 +33,7 @@ class FetchedRuns {
   FetchedRuns(git::Fetcher& remote, std::vector<Run> runs, Selection selection, const Patience& patience);
 
   /// Each key's entries come oldest first. A shard is passed on whole, with keys that weren't asked for.
-  void for_each_entry(const EntrySink& sink) const;
+  void for_each_entry(const EntrySink& sink, Revision after = {}) const;
   [[nodiscard]] const std::vector<Manifest>& manifests() const { return manifests_; }
   /// The text of a selected shard.
   [[nodiscard]] std::string read(const Shard& shard) const;

@@ -71,8 +71,13 @@ void append_all(std::vector<Item>& to, std::vector<Item>& from) {
 
 }  // namespace
 
-void decode_entries(std::string_view text, const EntrySink& sink) {
-  while (!text.empty()) sink(decode_entry(take_until(text, '\n')));
+void decode_entries(std::string_view text, const EntrySink& sink, Revision after) {
+  while (!text.empty()) {
+    const std::string_view line = take_until(text, '\n');
+    // A run that has just been merged holds mostly what its reader has.
+    if (std::string_view fields = line; after == Revision() || Line::take(fields).place.revision > after)
+      sink(decode_entry(line));
+  }
 }
 
 void History::extend(History later) {

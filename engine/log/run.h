@@ -14,7 +14,7 @@ constexpr uint64_t kFileBytesMax = kValueBytesMax;
 using EntrySink = std::function<void(Entry)>;
 
 /// Passes on the entries of a changes file or shard.
-void decode_entries(std::string_view text, const EntrySink& sink);
+void decode_entries(std::string_view text, const EntrySink& sink, Revision after = {});
 
 /// All that happened in a range of revisions.
 struct History {

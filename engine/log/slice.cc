@@ -133,7 +133,7 @@ void Slice::for_each_entry(const EntrySink& sink) const {
     if (entry.revision > after_ && (!only_ || only_->contains(entry.key.uuid()))) sink(std::move(entry));
   };
   reading_log([&] {
-    runs_->for_each_entry(selected);
+    runs_->for_each_entry(selected, after_);
     for_each_digested(selected);
     for (const ObjectId& changes : changes_) decode_entries(pack_.blob(changes, kFileBytesMax), selected);
   });

@@ -108,7 +108,7 @@ void read_source(const std::string& source, const Take& take) {
 
 void run_import(Invocation& invocation) {
   Store& store = invocation.store();
-  store.expect_bulk_work();
+
   Staging staging(store);
   try {
     Progress progress("Reading", 0);
@@ -119,6 +119,7 @@ void run_import(Invocation& invocation) {
   } catch (const std::runtime_error& error) {
     throw Error(Fault::invalid, std::string(error.what()) + "; nothing was imported");
   }
+  store.expect_bulk_work(staging.size());
   const std::vector<Key> keys = staging.queue(store);
   if (!invocation.line.has("no-wait")) invocation.publish_all();
   invocation.finish_write(keys);
