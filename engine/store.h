@@ -198,6 +198,8 @@ class Store {
     /// If so, `entries` has the last entry of every key, deleted ones too, and all that the reader had is void. That is
     /// the first answer, and the first after an erasure. Otherwise it has every change since the bookmark, in order.
     bool is_whole = false;
+    /// The newest revision has as many of users' changes as a push takes, so their writer most likely has more.
+    bool is_cut = false;
     std::vector<Entry> entries;
   };
   /// Refreshes, and moves `bookmark` to the repository's newest revision. Queued writes are left out.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "engine/parts.h"
 
 namespace gitkv {
@@ -75,6 +76,9 @@ Store::News Store::news(Bookmark& bookmark, const Patience& patience) {
     news.entries = log::Slice(parts_->remote, tip->commit, *bookmark, {.past = true}, patience).entries();
   }
   for (Entry& entry : news.entries) parts_->sealing.reveal(entry);
+  const size_t newest = std::ranges::count_if(
+      news.entries, [&](const Entry& entry) { return entry.revision == tip->head.revision && !entry.derived; });
+  news.is_cut = newest >= publish::HostLimits::of(address()).changes_per_push(tip->head);
   news.store_id = tip->head.store;
   news.revision = tip->head.revision;
   bookmark = std::make_shared<const log::Position>(std::move(*tip));

@@ -35,13 +35,23 @@ Session::Session(Store& store, const Rules& rules, const Options& options, Resum
 }
 
 void Session::hear(Store::News news, Instant asked) {
+  // Half of a load would be repaired only to be repaired again, in pushes that race with the rest of it.
+  constexpr Duration kNextPushWait = std::chrono::seconds(5);
+  constexpr Duration kLoadWaitMax = std::chrono::minutes(1);
+  if (news.revision != heard_) {
+    if (now() >= loading_until_) loading_since_ = now();
+    loading_until_ = news.is_cut ? std::min(now() + kNextPushWait, loading_since_ + kLoadWaitMax) : Instant();
+  }
   heard_ = news.revision;
   heard_on_ = ExpiryDay::of(store_.exact_time() - (now() - asked));
   departures_.add(std::move(news), asked);
 }
 
 bool Session::act(const Patience& patience) {
+  // Reading may outlast the wait, and the log is then looked at once more.
+  is_loading_ = now() < loading_until_;
   take_inbox(patience);
+  if (is_loading_) return false;
   if (repairer_.settle(patience)) {
     resend_backoff_.reset();
     resend_at_ = {};
@@ -116,7 +126,8 @@ std::vector<Key> Session::announced() { return triggers_ && has_resumed_ ? trigg
 bool Session::is_busy() {
   constexpr Duration kOthersTimeMax = std::chrono::seconds(3);
   const bool awaits_others = left_to_others() > 0 && now() < settled_at_ + kOthersTimeMax;
-  return !has_resumed_ || awaits_others || departures_.is_waiting() || (triggers_ && triggers_->is_busy());
+  return !has_resumed_ || is_loading_ || awaits_others || departures_.is_waiting() ||
+         (triggers_ && triggers_->is_busy());
 }
 
 void Session::require_success() {

@@ -57,6 +57,10 @@ class Session {
   Backoff resend_backoff_{std::chrono::seconds(1), std::chrono::minutes(1)};
   Instant resend_at_;
   Instant settled_at_;
+  /// While a load is arriving in several pushes, it is only read.
+  Instant loading_since_;
+  Instant loading_until_;
+  bool is_loading_ = false;
   /// When the first change was published that hasn't been reported as dealt with.
   std::optional<Time> behind_since_ = wall_time();
   /// When repairs were sent, until the next look at the log.

@@ -108,7 +108,6 @@ void read_source(const std::string& source, const Take& take) {
 
 void run_import(Invocation& invocation) {
   Store& store = invocation.store();
-
   Staging staging(store);
   try {
     Progress progress("Reading", 0);

@@ -303,3 +303,13 @@ gitkv: posts/1: tags[] is left as written: it has a string where an array belong
   react --instance 1/2
   is "$(on m ls)" ""
 }
+
+@test "a load that fills a push is repaired, though no more of it comes" {
+  serve_http
+  rules '{"posts/": {"references": {"author": {"to": "people/", "embed": ["name"]}}}}'
+  put people/ann '{"name": "Ann"}'
+  react
+  jq -nc '{key: "posts/1", value: {author: {_id: "ann"}}}, (range(999) | {key: "other/\(.)", value: "x"})' | on m import -
+  react
+  doc_is posts/1 .author.name '"Ann"'
+}
