@@ -36,7 +36,7 @@ Program receive_pack(const LocalRepository& repository, std::span<const RefUpdat
 }
 
 /// Spares git the indexing of a pack whose ids we know, and the flush of each ref. It still moves the first few refs,
-/// and so checks that the repository holds all that they reach: for a revision, every value that the others name.
+/// and the rest follow only if it finds all that those reach: for a revision, every value that the others name.
 std::optional<std::string> push_in_bulk(const LocalRepository& repository, std::span<const RefUpdate> updates,
                                         const Pack& pack, const Receive& receive) {
   constexpr size_t kLeadingRefsMax = 2;

@@ -41,7 +41,6 @@ class Database {
     [[nodiscard]] int64_t integer(int column) const;
     /// Valid until `next`.
     [[nodiscard]] std::string_view bytes(int column) const;
-    [[nodiscard]] ObjectId id(int column) const { return ObjectId::from_bytes(bytes(column)).value_or(ObjectId()); }
 
    private:
     friend class Database;
